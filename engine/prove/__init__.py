@@ -1,0 +1,1 @@
+"""Finds the patterns of one function with clingo."""

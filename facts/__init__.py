@@ -1,0 +1,1 @@
+"""C source as a small graph IR, and that IR as relations."""

@@ -1,0 +1,1 @@
+"""The C front end. No pycparser node leaves this package."""

@@ -1,0 +1,1 @@
+"""The Datalog (.dl) and clingo (.lp) rule files."""
