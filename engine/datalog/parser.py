@@ -1,0 +1,221 @@
+"""Parses tokens into items, with each rule split into plain conjunctions."""
+
+import re
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from lark import Lark, Transformer, UnexpectedToken
+
+from pathproof.datalog.lexer import Lexeme, tokenise
+from pathproof.datalog.syntax import (
+    NUMBERS,
+    Aggregate,
+    Atom,
+    Call,
+    Cast,
+    Comparison,
+    Component,
+    Constant,
+    Directive,
+    Instance,
+    Item,
+    Name,
+    RelationDefinition,
+    Rule,
+    Term,
+    TypeDefinition,
+    Variable,
+)
+from pathproof.datalog.syntax_errors import explain
+
+_MAX_CASES = 1024
+_LOOSEST_FIRST = ["lor", "lxor", "land", "bor", "bxor", "band", "bshl bshr bshru", "+ -", "* / %", "prefix", "^"]
+_PRECEDENCE = {operator: level for level, operators in enumerate(_LOOSEST_FIRST) for operator in operators.split()}
+_OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+_ESCAPES = dict(zip("\"'\\abfnrtv", "\"'\\\a\b\f\n\r\t\v", strict=True))
+
+# A body in disjunctive normal form.
+_Cases = list[list[Atom | Comparison]]
+
+
+def parse(files: Sequence[Path], include_dirs: Sequence[Path]) -> list[Item]:
+    parser = _lark().parse_interactive()
+    seen: list[Lexeme] = []
+    try:
+        for lexeme in tokenise(files, include_dirs):
+            seen.append(lexeme)
+            parser.feed_token(lexeme)
+        items: list[Item] = parser.feed_eof()
+    except UnexpectedToken as error:
+        raise explain(seen, error.expected, at_end=error.token.type == "$END") from None
+    return items
+
+
+@cache
+def _lark() -> Lark:
+    grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
+    return Lark(grammar, start="items", parser="lalr", lexer="basic", transformer=_Builder())
+
+
+def _name(lexeme: Lexeme) -> Name:
+    return Name(lexeme.value, lexeme.place)
+
+
+def _conjoin(parts: list[_Cases]) -> _Cases:
+    if prod(len(part) for part in parts) > _MAX_CASES:
+        raise parts[0][0][0].place.error(
+            "datalog-limit",
+            f"this rule's disjunctions multiply out to over {_MAX_CASES} cases",
+            "give some of them a relation of their own",
+        )
+    cases: _Cases = [[]]
+    for part in parts:
+        cases = [case + more for case in cases for more in part]
+    return cases
+
+
+def _negate(literal: Atom | Comparison) -> Atom | Comparison:
+    if isinstance(literal, Comparison) and literal.operator in _OPPOSITE:
+        return replace(literal, operator=_OPPOSITE[literal.operator])
+    return replace(literal, negated=not literal.negated)
+
+
+def _climb(chain: deque[Any], loosest: int) -> Term:
+    """Takes from a flat `chain` of operands and operators the term that binds at least as tightly as `loosest`."""
+    first = chain.popleft()
+    term: Term = _prefixed(first, _climb(chain, _PRECEDENCE["prefix"])) if isinstance(first, Lexeme) else first
+    while chain and (level := _PRECEDENCE[chain[0].value]) >= loosest:
+        operator = chain.popleft()
+        right = _climb(chain, level if operator.value == "^" else level + 1)
+        term = Call(operator.value, [term, right], operator.place)
+    return term
+
+
+def _prefixed(operator: Lexeme, operand: Term) -> Term:
+    if operator.value != "-":
+        return Call(operator.value, [operand], operator.place)
+    if isinstance(operand, Constant) and isinstance(operand.value, int):
+        return Constant(-operand.value, operator.place)
+    return Call("-", [Constant(0, operator.place), operand], operator.place)
+
+
+class _Builder(Transformer[Lexeme, list[Item]]):
+    """One method for each rule of grammar.lark."""
+
+    def items(self, children: list[Sequence[Item]]) -> list[Item]:
+        return [item for group in children for item in group]
+
+    def type_definition(self, children: list[Any]) -> list[Item]:
+        name, sign, *parts = children
+        if sign.type == "SUBTYPE" and len(parts) > 1:
+            raise sign.place.error("datalog-syntax", "a subtype has one base type", "write a union with '='")
+        return [TypeDefinition(_name(name), parts, is_subtype=sign.type == "SUBTYPE")]
+
+    def relation_definition(self, children: list[Any]) -> list[Item]:
+        keyword, names, *columns = children
+        doc = "\n".join(re.sub(r"^\s*\*? ?", "", line).rstrip() for line in keyword.doc[3:-2].splitlines()).strip()
+        return [RelationDefinition(name, columns, doc) for name in names]
+
+    def directive(self, children: list[Any]) -> list[Item]:
+        return [Directive(children[0].value, name) for name in children[1]]
+
+    def parameters(self, children: list[Lexeme]) -> None:
+        if children:
+            raise children[0].place.unsupported("I/O parameters", "remove them; rows do not pass through files")
+
+    def component(self, children: list[Any]) -> list[Item]:
+        return [Component(_name(children[0]), children[1])]
+
+    def instance(self, children: list[Lexeme]) -> list[Item]:
+        return [Instance(_name(children[0]), _name(children[2]))]
+
+    def name(self, children: list[Lexeme]) -> Name:
+        return Name(".".join(children), children[0].place)
+
+    def column(self, children: list[Any]) -> tuple[Name, Name]:
+        return _name(children[0]), children[1]
+
+    def fact(self, children: list[Atom]) -> list[Item]:
+        return [Rule(children[0], [])]
+
+    def rule(self, children: list[Any]) -> list[Item]:
+        return [Rule(head, case) for head in children[0] for case in children[1]]
+
+    def disjunction(self, children: list[_Cases]) -> _Cases:
+        return [case for cases in children for case in cases]
+
+    def conjunction(self, children: list[_Cases]) -> _Cases:
+        return _conjoin(children)
+
+    def negation(self, children: list[_Cases]) -> _Cases:
+        return _conjoin([[[_negate(literal)] for literal in case] for case in children[0]])
+
+    def positive(self, children: list[Atom]) -> _Cases:
+        return [[children[0]]]
+
+    def comparison(self, children: list[Any]) -> _Cases:
+        left, operator, right = children
+        return [[Comparison(operator.value, left, right, operator.place)]]
+
+    def test(self, children: list[Any]) -> _Cases:
+        keyword, left, right = children
+        return self.comparison([left, keyword, right])
+
+    def truth(self, children: list[Lexeme]) -> _Cases:
+        zero = Constant(0, children[0].place)
+        return [[Comparison("=" if children[0].value == "true" else "!=", zero, zero, zero.place)]]
+
+    def atom(self, children: list[Any]) -> Atom:
+        return Atom(children[0].text, children[1] if len(children) > 1 else [], children[0].place)
+
+    def term(self, children: list[Any]) -> Term:
+        term: Term = children[0] if len(children) == 1 else _climb(deque(children), 0)
+        return term
+
+    def variable(self, children: list[Lexeme]) -> Term:
+        return Variable(children[0].value, children[0].place)
+
+    def number(self, children: list[Lexeme]) -> Term:
+        text, place = children[0].value, children[0].place
+        if text.isdigit():
+            # Python refuses very long numerals, and twenty digits are out of range already.
+            return Constant(int(text.lstrip("0")[:20] or "0"), place)
+        bits = int(text, 0)
+        return Constant(bits - 2**64 if bits >= NUMBERS.stop and bits < 2**64 else bits, place)
+
+    def string(self, children: list[Lexeme]) -> Term:
+        place = children[0].place
+
+        def unescape(match: re.Match[str]) -> str:
+            if match[1] not in _ESCAPES:
+                raise place.error("datalog-syntax", f"unknown escape '{match[0]}'", "write a backslash as '\\\\'")
+            return _ESCAPES[match[1]]
+
+        return Constant(re.sub(r"\\(.)", unescape, children[0].value[1:-1]), place)
+
+    def call(self, children: list[Any]) -> Term:
+        return Call(children[0].value, children[1], children[0].place)
+
+    def extreme(self, children: list[Any]) -> Term:
+        return Call(children[0].value, [children[1], *children[2]], children[0].place)
+
+    def cast(self, children: list[Any]) -> Term:
+        return Cast(children[1], children[2], children[0].place)
+
+    def aggregate(self, children: list[Any]) -> Term:
+        keyword, *target, cases = children
+        if len(cases) > 1:
+            raise keyword.place.error(
+                "datalog-syntax", "an aggregate cannot hold a disjunction", "give the cases a relation of their own"
+            )
+        return Aggregate(keyword.value, target[0] if target else None, cases[0], keyword.place)
+
+    def names(self, children: list[Any]) -> list[Any]:
+        return children
+
+    heads = terms = names

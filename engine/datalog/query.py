@@ -1,0 +1,244 @@
+"""Translates the body of a rule into one SELECT.
+
+DuckDB's optimiser is off, so the text is the plan: joins run left to right, and each hashes its right side.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import count
+
+from pathproof.datalog.functors import FUNCTORS, SYMBOL_TESTS
+from pathproof.datalog.order import Agenda, binding, calls_in
+from pathproof.datalog.syntax import (
+    WILDCARD,
+    Aggregation,
+    Atom,
+    Call,
+    Cast,
+    Comparison,
+    Constant,
+    Enumeration,
+    Literal,
+    Term,
+    Variable,
+    names_in,
+    positive_atoms,
+    terms_of,
+)
+from pathproof.datalog.values import sql_constant
+
+RECURSION = "derived"
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where the rows of a relation are: in `table`, wherever the columns in `fixed` have those values."""
+
+    table: str
+    columns: list[str]
+    fixed: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def is_recursive(self) -> bool:
+        return self.table == RECURSION
+
+
+class Query:
+    """Has a row for each way to satisfy a body."""
+
+    def __init__(self, sources: Mapping[str, Source], numbers: Iterator[int] | None = None) -> None:
+        self._sources = sources
+        self._numbers = numbers or count()
+        self._from = ""
+        self._where: list[str] = []
+        self._values: dict[str, str] = {}
+        self._agenda = Agenda([], set())
+        # Whether rows can be equal in all of `_values`.
+        self._repeats = False
+
+    def solve(self, body: list[Literal], result: set[str], newest: Atom | None = None) -> None:
+        """Adds `body`, keeping the variables in `result`. The atom `newest` reads only the last round's rows."""
+        self._agenda = Agenda(body, result)
+        atoms = positive_atoms(body)
+        if not self._from and atoms:
+            first = newest or atoms[0]
+            self._agenda.take(first)
+            self._scan(first)
+        while self._agenda:
+            literal = self._agenda.take_next(set(self._values))
+            if isinstance(literal, Atom):
+                self._add_atom(literal)
+            elif isinstance(literal, Comparison):
+                self._add_comparison(literal)
+            elif isinstance(literal, Enumeration):
+                self._add_enumeration(literal)
+            else:
+                self._add_aggregation(literal)
+
+    def select(self, columns: list[str], distinct: bool = False) -> str:
+        source = f" FROM {self._from}" if self._from else ""
+        where = f" WHERE {' AND '.join(self._where)}" if self._where else ""
+        return f"SELECT {'DISTINCT ' * distinct}{', '.join(columns) or '0 AS c0'}{source}{where}"
+
+    def is_distinct_in(self, terms: list[Term]) -> bool:
+        kept = {self._values[term.name] for term in terms if isinstance(term, Variable)}
+        return not self._repeats and kept.issuperset(self._values.values())
+
+    def sql(self, term: Term) -> str:
+        if isinstance(term, Variable):
+            return self._values[term.name]
+        if isinstance(term, Constant):
+            return sql_constant(term.value)
+        if isinstance(term, Cast):
+            return self.sql(term.term)
+        assert isinstance(term, Call)
+        return FUNCTORS[term.functor].sql(*map(self.sql, term.arguments))
+
+    def _alias(self) -> str:
+        return f"t{next(self._numbers)}"
+
+    def _nest(self, computed: Mapping[str, str] | None = None, distinct: bool = False) -> None:
+        """Makes all so far a subquery, so that its filters and `computed` columns come before whatever follows."""
+        kept = {name: value for name, value in self._values.items() if self._agenda.needs(name)} | dict(computed or {})
+        self._repeats = not distinct and (self._repeats or not set(kept.values()).issuperset(self._values.values()))
+        alias = self._alias()
+        self._from = f"({self.select([f'{value} AS v{i}' for i, value in enumerate(kept.values())], distinct)}) {alias}"
+        self._values = {name: f"{alias}.v{index}" for index, name in enumerate(kept)}
+        self._where = []
+
+    def _prepare_join(self, keys: set[str], adds_rows: bool) -> None:
+        """Applies the pending filters, and drops duplicates before a join can multiply them."""
+        live = {name: value for name, value in self._values.items() if name in keys or self._agenda.needs(name)}
+        distinct = adds_rows and (self._repeats or not set(live.values()).issuperset(self._values.values()))
+        if distinct or self._where or not self._from:
+            self._nest(live, distinct)
+
+    def _match(self, atom: Atom, prefix: str) -> tuple[dict[str, str], list[str]]:
+        """The column of each variable in `atom`, and the conditions that the atom puts on its own rows."""
+        columns: dict[str, str] = {}
+        conditions = []
+        for term, column in zip(atom.arguments, self._sources[atom.relation].columns, strict=True):
+            if isinstance(term, Constant):
+                conditions.append(f"{prefix}{column} = {self.sql(term)}")
+            elif isinstance(term, Variable) and term.name in columns:
+                conditions.append(f"{prefix}{column} = {columns[term.name]}")
+            elif isinstance(term, Variable) and term.name != WILDCARD:
+                columns[term.name] = prefix + column
+        return columns, conditions
+
+    def _scan(self, atom: Atom) -> None:
+        source, alias = self._sources[atom.relation], self._alias()
+        self._from = f"{source.table} {alias}"
+        self._values, self._where = self._match(atom, f"{alias}.")
+        if "tag" in source.fixed:
+            self._where.insert(0, f"{alias}.tag = {source.fixed['tag']}")
+
+    def _add_atom(self, atom: Atom) -> None:
+        if self._sources[atom.relation].is_recursive:
+            self._look_up(atom)
+        else:
+            self._join(atom)
+
+    def _join(self, atom: Atom) -> None:
+        source, alias = self._sources[atom.relation], self._alias()
+        columns, conditions = self._match(atom, "")
+        keys = names_in(atom.arguments) & self._values.keys()
+        new = [name for name in columns if name not in keys and self._agenda.needs(name)]
+        self._prepare_join(keys, adds_rows=bool(new))
+        on = [f"{self._values[name]} = {alias}.{column}" for name, column in columns.items() if name in keys]
+        read = [column for name, column in columns.items() if name in keys or name in new]
+        distinct = bool(new) and len(read) < len(columns)
+        for term, column in zip(atom.arguments, source.columns, strict=True):
+            if isinstance(term, Call | Cast):
+                on.append(f"{self.sql(term)} = {alias}.{column}")
+                read.append(column)
+        table = source.table
+        if conditions or distinct or not read:
+            where = f" WHERE {' AND '.join(conditions)}" if conditions else ""
+            table = (
+                f"(SELECT {'DISTINCT ' * distinct}{', '.join(read) or 0} FROM {table}{where}{' LIMIT 1' * (not read)})"
+            )
+        bound = set(self._values)
+        self._values |= {name: f"{alias}.{columns[name]}" for name in new}
+        on += map(self._condition, self._agenda.take_equalities(bound, set(new)))
+        kind = "ANTI " if atom.negated else "" if new else "SEMI "
+        if on or kind:
+            self._from += f" {kind}JOIN {table} {alias} ON {' AND '.join(on) or 'true'}"
+        else:
+            self._from += f" CROSS JOIN {table} {alias}"
+
+    def _look_up(self, atom: Atom) -> None:
+        """Joins with all rows derived so far.
+
+        DuckDB keeps an index on them from round to round, but only for an inner join that equates plain columns.
+        """
+        source, alias = self._sources[atom.relation], self._alias()
+        keys = dict(source.fixed)
+        new: dict[str, str] = {}
+        repeated = []
+        for term, column in zip(atom.arguments, source.columns, strict=True):
+            if not isinstance(term, Variable) or term.name in self._values:
+                keys[column] = self.sql(term)
+            elif term.name in new:
+                repeated.append(f"{alias}.{column} = {new[term.name]}")
+            else:
+                new[term.name] = f"{alias}.{column}"
+        self._nest({f"#{column}": value for column, value in keys.items()})
+        on = " AND ".join(f"{self._values.pop(f'#{column}')} = {alias}.{column}" for column in keys)
+        self._repeats = True
+        self._from += f" JOIN recurring.{RECURSION} {alias} ON {on or 'true'}"
+        self._values |= new
+        self._where = repeated
+
+    def _add_comparison(self, comparison: Comparison) -> None:
+        computes = bool(calls_in(terms_of(comparison)))
+        if found := binding(comparison, set(self._values)):
+            name, term = found
+            if computes:
+                self._nest({name: self.sql(term)})
+            else:
+                self._values[name] = self.sql(term)
+            return
+        if computes and self._where:
+            # DuckDB reorders the parts of a WHERE, but the earlier ones may guard this one.
+            self._prepare_join(names_in(terms_of(comparison)), adds_rows=False)
+        self._where.append(self._condition(comparison))
+
+    def _condition(self, comparison: Comparison) -> str:
+        template = SYMBOL_TESTS.get(comparison.operator, f"{{0}} {comparison.operator} {{1}}")
+        return "NOT " * comparison.negated + template.format(self.sql(comparison.left), self.sql(comparison.right))
+
+    def _add_enumeration(self, enumeration: Enumeration) -> None:
+        numbers = self.sql(enumeration.call)
+        if enumeration.result in self._values:
+            self._where.append(f"list_contains({numbers}, {self._values[enumeration.result]})")
+        else:
+            self._nest({enumeration.result: f"unnest({numbers})"})
+
+    def _add_aggregation(self, aggregation: Aggregation) -> None:
+        aggregate, result = aggregation.aggregate, aggregation.result
+        shared = [variable.name for variable in aggregation.shared]
+        self._prepare_join({*shared, result}, adds_rows=False)
+        inner = Query(self._sources, self._numbers)
+        if not names_in(term for atom in positive_atoms(aggregate.body) for term in atom.arguments).issuperset(shared):
+            # The body cannot list the groups by itself, so it starts from those that this query asks about.
+            inner._from, inner._values = self._from, {name: self._values[name] for name in shared}
+            inner._nest(inner._values, distinct=True)
+        targets = [aggregate.target] if aggregate.target else []
+        counted = [term for literal in aggregate.body for term in terms_of(literal)]
+        is_extreme = aggregate.function in ("min", "max")
+        inner.solve(aggregate.body, names_in(targets if is_extreme else counted).union(shared))
+        value = f"{aggregate.function}({inner.sql(aggregate.target) if aggregate.target else '*'})::BIGINT AS total"
+        groups = [f"{inner._values[name]} AS g{index}" for index, name in enumerate(shared)]
+        table, alias = inner.select([*groups, value]), self._alias()
+        if shared:
+            table += " GROUP BY " + ", ".join(str(index + 1) for index in range(len(shared)))
+            on = " AND ".join(f"{self._values[name]} = {alias}.g{index}" for index, name in enumerate(shared))
+            self._from += f" {'' if is_extreme else 'LEFT '}JOIN ({table}) {alias} ON {on}"
+        else:
+            self._from += f" CROSS JOIN ({table}{' HAVING count(*) > 0' * is_extreme}) {alias}"
+        total = f"{alias}.total" if is_extreme else f"coalesce({alias}.total, 0)"
+        if result in self._values:
+            self._where.append(f"{self._values[result]} = {total}")
+        else:
+            self._values[result] = total
