@@ -95,15 +95,21 @@ class _Scope:
         if comparison.operator == "=":
             for target, source in ((left, right), (right, left)):
                 if isinstance(target, Variable) and self._has_values([source]):
-                    self._narrow(target, self._type(source))
-                    self._narrow(source, self._type(target))
+                    self._unify(target, source)
                     return True
         if not self._has_values([left, right]):
             return False
-        kind = SYMBOL if comparison.operator in SYMBOL_TESTS else self._type(left).kind
-        self._expect(left, kind)
-        self._expect(right, kind)
+        if comparison.operator in SYMBOL_TESTS:
+            self._expect(left, SYMBOL)
+            self._expect(right, SYMBOL)
+        else:
+            self._unify(left, right)
         return True
+
+    def _unify(self, target: Term, source: Term) -> None:
+        """Soufflé gives both sides of any comparison one type."""
+        self._narrow(target, self._type(source))
+        self._narrow(source, self._type(target))
 
     def _aggregate(self, aggregation: Aggregation) -> Type:
         aggregate = aggregation.aggregate
@@ -111,7 +117,7 @@ class _Scope:
         inner = _Scope(self._relations, self._types, shared)
         inner.check_body(aggregate.body)
         if aggregate.target:
-            inner._expect(aggregate.target, NUMBER, f"'{aggregate.function}' aggregates numbers only")
+            return inner._expect(aggregate.target, NUMBER, f"'{aggregate.function}' aggregates numbers only")
         return _CONSTANT[NUMBER]
 
     def _has_values(self, terms: list[Term]) -> bool:

@@ -1,7 +1,7 @@
 """Evaluates a program on demand, one stratum at a time."""
 
-from collections.abc import Iterable, Sequence
-from itertools import count
+from collections.abc import Iterable
+from functools import partial
 from time import process_time
 from typing import Self
 
@@ -10,18 +10,15 @@ import duckdb
 from pathproof.datalog.program import Program, Stratum, relations_read
 from pathproof.datalog.query import Source
 from pathproof.datalog.schema import Declaration
+from pathproof.datalog.simplify import rules_that_can_fire, separate_facts
 from pathproof.datalog.statement import COUNTERS, ENDLESS, Limits, Recursion, plain_query
-from pathproof.datalog.syntax import Atom, Constant, Rule, positive_atoms, suggest
+from pathproof.datalog.store import Store, Table
+from pathproof.datalog.syntax import Rule, suggest
 from pathproof.datalog.values import Row, bulk_select, checked_rows, fetched_rows
 from pathproof.facts.errors import UserError
 
-_SETTINGS = {
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    "python_enable_replacements": False,
-    "preserve_insertion_order": False,
-    "temp_directory": "",
-}
+# Below this many rows, it does not matter which side of a join is hashed.
+_LARGE = 10_000
 
 
 class Database:
@@ -32,17 +29,13 @@ class Database:
         self.timings: dict[str, float] = {}
         """CPU seconds spent on each stratum so far."""
         self._limits = limits or Limits()
-        self._connection = duckdb.connect(config={**_SETTINGS, "threads": threads})
-        self._connection.execute(
-            "SET enable_external_access = false; SET enable_progress_bar = false; SET enable_optimizer = false"
-        )
+        self._store = Store(threads)
         self._stratum_of = {name: stratum for stratum in program.strata for name in stratum.relations}
         self._inputs: dict[str, list[Row]] = {}
-        self._table_numbers = count()
         # An evaluated relation has a count. Rows that needed no rule stay in Python until a query reads them.
         self._counts: dict[str, int] = {}
         self._listed: dict[str, list[Row]] = {}
-        self._tables: dict[str, str] = {}
+        self._tables: dict[str, Table] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -51,7 +44,7 @@ class Database:
         self.close()
 
     def close(self) -> None:
-        self._connection.close()
+        self._store.close()
 
     def insert(self, name: str, rows: Iterable[tuple[int | str, ...]]) -> None:
         """Replaces the rows of an input relation."""
@@ -68,7 +61,7 @@ class Database:
             return []
         if name in self._listed:
             return list(self._listed[name])
-        rows = self._connection.execute(f"SELECT * FROM {self._tables[name]}").fetchall()
+        rows = self._store.run(f"SELECT * FROM {self._tables[name].name}")
         return fetched_rows(self.program.relations[name], rows)
 
     def count(self, name: str) -> int:
@@ -101,7 +94,7 @@ class Database:
             self._counts.pop(name, None)
             self._listed.pop(name, None)
             if name in self._tables:
-                self._drop(self._tables.pop(name))
+                self._store.drop(self._tables.pop(name))
 
     def _missing_strata(self, name: str) -> list[Stratum]:
         missing, waiting = set(), [name]
@@ -113,70 +106,39 @@ class Database:
         return [stratum for stratum in self.program.strata if stratum in missing]
 
     def _evaluate(self, stratum: Stratum) -> None:
-        given, rules = self._separate_facts(stratum)
-        rules = self._rules_that_can_fire(rules, {name for name in given if given[name]})
-        derived = {rule.head.relation for rule in rules}
-        for name in stratum.relations:
-            if name not in derived:
-                self._listed[name] = given[name]
-        seeds = {name: self._upload(name, given[name]) for name in sorted(derived) if given[name]}
-        sources = {name: self._source(name) for name in sorted(relations_read(rules) - derived)}
-        counts = {name: len(given[name]) for name in stratum.relations}
-        if relations_read(rules) & derived:
-            counts |= self._run_recursion(sorted(derived), rules, seeds, sources)
-        else:
-            for name in sorted(derived):
-                own = [rule for rule in rules if rule.head.relation == name]
-                self._tables[name], counts[name] = self._create(plain_query(own, seeds.get(name), sources))
-        for table in seeds.values():
-            self._drop(table)
-        self._counts |= counts
-
-    def _separate_facts(self, stratum: Stratum) -> tuple[dict[str, list[Row]], list[Rule]]:
-        """The rows that were inserted or written as facts, and the remaining rules."""
-        facts: dict[str, list[Row]] = {}
-        rules = []
-        for rule in stratum.rules:
-            row = tuple(term.value for term in rule.head.arguments if isinstance(term, Constant))
-            if rule.body or len(row) < len(rule.head.arguments):
-                rules.append(rule)
-            else:
-                facts.setdefault(rule.head.relation, []).append(row)
+        facts, rules = separate_facts(stratum.rules)
         given = {name: self._inputs.get(name, []) for name in stratum.relations}
-        return given | {name: list(dict.fromkeys(given[name] + rows)) for name, rows in facts.items()}, rules
-
-    def _rules_that_can_fire(self, rules: list[Rule], seeded: set[str]) -> list[Rule]:
-        """Those whose positive atoms can all have rows, without their negations of empty relations."""
-        filled = set(seeded)
-        while True:
-            live = [
-                rule
-                for rule in rules
-                if all(atom.relation in filled or self._counts.get(atom.relation) for atom in positive_atoms(rule.body))
-            ]
-            if filled.issuperset(rule.head.relation for rule in live):
-                break
-            filled.update(rule.head.relation for rule in live)
-        return [
-            Rule(
-                rule.head,
-                [
-                    literal
-                    for literal in rule.body
-                    if not (isinstance(literal, Atom) and literal.negated) or self._counts[literal.relation]
-                ],
-            )
-            for rule in live
-        ]
-
-    def _run_recursion(
-        self, names: list[str], rules: list[Rule], seeds: dict[str, str], sources: dict[str, Source]
-    ) -> dict[str, int]:
-        recursion = Recursion([self.program.relations[name] for name in names], rules)
-        if recursion.inventor:
-            self._connection.execute("; ".join(f"CREATE OR REPLACE SEQUENCE {counter}" for counter in COUNTERS))
+        given |= {name: list(dict.fromkeys(given[name] + rows)) for name, rows in facts.items()}
+        rules = rules_that_can_fire(rules, {name for name in given if given[name]}, self._counts)
+        derived = sorted({rule.head.relation for rule in rules})
+        seeds = {name: self._upload(name, given[name]) for name in derived if given[name]}
+        for name in given.keys() - derived:
+            self._listed[name] = given[name]
         try:
-            table, total = self._create(recursion.query(seeds, sources, self._limits))
+            run = self._run_once if relations_read(rules).isdisjoint(derived) else self._run_recursion
+            self._tables |= run(derived, rules, {name: table.name for name, table in seeds.items()})
+        finally:
+            for table in seeds.values():
+                self._store.drop(table)
+        for name in stratum.relations:
+            self._counts[name] = self._tables[name].size if name in derived else len(given[name])
+
+    def _run_once(self, names: list[str], rules: list[Rule], seeds: dict[str, str]) -> dict[str, Table]:
+        sources = {name: self._source(name) for name in relations_read(rules)}
+        is_large = any(self._tables[name].size >= _LARGE for name in sources)
+        create = self._store.create_hashing_smaller_sides if is_large else self._store.create
+        return {
+            name: create(plain_query([rule for rule in rules if rule.head.relation == name], seeds.get(name), sources))
+            for name in names
+        }
+
+    def _run_recursion(self, names: list[str], rules: list[Rule], seeds: dict[str, str]) -> dict[str, Table]:
+        sources = {name: self._source(name) for name in relations_read(rules).difference(names)}
+        recursion = Recursion({name: self.program.relations[name] for name in names}, rules)
+        if recursion.inventor:
+            self._store.run("; ".join(f"CREATE OR REPLACE SEQUENCE {counter}" for counter in COUNTERS))
+        try:
+            table = self._store.create(recursion.query(seeds, sources, self._limits))
         except duckdb.InvalidInputException as error:
             if not recursion.inventor or ENDLESS not in str(error):
                 raise
@@ -187,36 +149,29 @@ class Database:
                 "this rule computes new values from its own results; bound them with a constraint such as 'N < 100'",
             ) from None
         if not recursion.is_tagged:
-            self._tables[names[0]] = table
-            return {names[0]: total}
-        counts = {}
-        for name in names:
-            self._tables[name], counts[name] = self._create(recursion.extraction(name, table))
-        self._drop(table)
-        return counts
+            return {names[0]: table}
+        tables = {name: self._store.create(recursion.extraction(name, table.name)) for name in names}
+        self._store.drop(table)
+        return tables
 
     def _source(self, name: str) -> Source:
         if name not in self._tables:
             self._tables[name] = self._upload(name, self._listed[name])
-        return Source(self._tables[name], [f"c{index}" for index in range(len(self.program.relations[name].columns))])
+        table = self._tables[name]
+        columns = [f"c{index}" for index in range(len(self.program.relations[name].columns))]
+        return Source(table.name, columns, partial(self._store.fan_out, table))
 
-    def _upload(self, name: str, rows: list[Row]) -> str:
-        return self._create(*bulk_select(self.program.relations[name], rows))[0]
-
-    def _create(self, query: str, parameters: Sequence[str] = ()) -> tuple[str, int]:
-        """A new table with the rows of `query`, and their number."""
-        table = f"r{next(self._table_numbers)}"
-        [(size,)] = self._connection.execute(f"CREATE TABLE {table} AS {query}", parameters).fetchall()
-        return table, size
-
-    def _drop(self, table: str) -> None:
-        self._connection.execute(f"DROP TABLE {table}")
+    def _upload(self, name: str, rows: list[Row]) -> Table:
+        return self._store.create(*bulk_select(self.program.relations[name], rows))
 
     def _failure(self, stratum: Stratum, error: duckdb.Error) -> UserError:
         place = self.program.relations[stratum.relations[0]].place
         if isinstance(error, duckdb.OutOfMemoryException):
             remedy = "look for atoms that share no variable, or for a recursion without a bound"
             return place.error("datalog-limit", f"ran out of memory while computing '{stratum.name}'", remedy)
-        reason = str(error).splitlines()[0].partition("Error: ")[2]
-        remedy = "guard the operation with a constraint; numbers are signed 64-bit integers"
+        if isinstance(error, duckdb.DataError | duckdb.InvalidInputException):
+            remedy = "guard the operation with a constraint; numbers are signed 64-bit integers"
+        else:
+            remedy = "this is a fault in pathproof; please report it with these rules"
+        reason = str(error).partition("\n")[0].split("Error: ", 1)[-1]
         return place.error("datalog-evaluation", f"cannot compute '{stratum.name}': {reason}", remedy)

@@ -47,7 +47,7 @@ def _signed(bits: str) -> str:
 _DIVISOR = "CASE WHEN {1} = 0 THEN error('division by zero') ELSE {1} END"
 _SHIFT = "(1::HUGEINT << ({1} & 63))"
 _NUMERAL = (
-    r"CASE WHEN regexp_full_match({0}, '-?[0-9]+|0x[0-9a-fA-F]+|0b[01]+') THEN {0}::BIGINT "
+    r"CASE WHEN regexp_full_match({0}::VARCHAR, '-?[0-9]+|0x[0-9a-fA-F]+|0b[01]+') THEN {0}::BIGINT "
     "ELSE error('to_number cannot read \"' || {0} || '\"') END"
 )
 _SUBSTRING = (
@@ -60,7 +60,7 @@ NAMED_FUNCTORS = {
     "strlen": _fixed((SYMBOL,), NUMBER, "length({0})"),
     "substr": _fixed((SYMBOL, NUMBER, NUMBER), SYMBOL, _SUBSTRING),
     "to_string": _fixed((ANY,), SYMBOL, "{0}::VARCHAR"),
-    "to_number": _fixed((SYMBOL,), NUMBER, _NUMERAL, partial=True),
+    "to_number": _fixed((ANY,), NUMBER, _NUMERAL, partial=True),
     "range": Functor((NUMBER,), NUMBER, _range, range(2, 4), partial=False),
 }
 FUNCTORS = {

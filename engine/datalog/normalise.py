@@ -19,6 +19,7 @@ from pathproof.datalog.syntax import (
     Term,
     Variable,
     names_in,
+    positive_atoms,
     terms_of,
     variables_of,
 )
@@ -36,6 +37,15 @@ def normalise(rule: Rule) -> Rule:
     return Rule(
         Atom(rule.head.relation, [scope.term(term) for term in rule.head.arguments], rule.head.place), scope.body
     )
+
+
+def _is_scan(written: list[Literal], normal: list[Literal]) -> bool:
+    """Whether Soufflé aggregates straight over one relation, and not over a table of the body's named variables."""
+    atoms = positive_atoms(written)
+    if len(atoms) != 1 or not all(isinstance(literal, Atom | Comparison) for literal in normal):
+        return False
+    names = [variable.name for variable in variables_of(atoms[0].arguments) if variable.name != WILDCARD]
+    return len(names) == len(set(names))
 
 
 class _Scope:
@@ -87,14 +97,19 @@ class _Scope:
         visible.discard(WILDCARD)
         inner = _Scope(aggregate.body, visible, self._numbers)
         target = aggregate.target and inner.term(aggregate.target)
-        if isinstance(target, Variable) and target.name in visible:
-            raise target.place.unsupported(
-                f"aggregating over '{target.name}', which is also used outside the aggregate", "rename it inside"
-            )
+        for variable in variables_of([aggregate.target] if aggregate.target else []):
+            if variable.name in visible:
+                # Soufflé silently takes it for a different variable.
+                raise variable.place.unsupported(
+                    f"aggregating over '{variable.name}', which is also used outside the aggregate",
+                    "rename it inside, or move that part of the calculation outside",
+                )
         terms = [*([target] if target else []), *(term for literal in inner.body for term in terms_of(literal))]
         shared = {variable.name: variable for variable in variables_of(terms) if variable.name in visible}
         result = self._fresh(aggregate.place)
-        normal = Aggregate(aggregate.function, target, inner.body, aggregate.place)
+        normal = Aggregate(
+            aggregate.function, target, inner.body, aggregate.place, _is_scan(aggregate.body, inner.body)
+        )
         self.body.append(Aggregation(result.name, normal, list(shared.values())))
         return result
 

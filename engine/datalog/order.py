@@ -1,8 +1,9 @@
 """Chooses the order in which the literals of a body run."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import IntEnum, auto
+from math import log
 
 from pathproof.datalog.functors import FUNCTORS
 from pathproof.datalog.syntax import (
@@ -17,6 +18,8 @@ from pathproof.datalog.syntax import (
     names_in,
     terms_of,
 )
+
+_FAR_FEWER = 4
 
 
 class _Urgency(IntEnum):
@@ -60,11 +63,15 @@ class Agenda:
         index = next(index for index, (waiting, _) in enumerate(self._waiting) if waiting is literal)
         self._uses.subtract(self._waiting.pop(index)[1])
 
-    def take_next(self, bound: set[str]) -> Literal:
-        """Among equally urgent literals, the one written first."""
-        literal, _ = min(self._waiting, key=lambda entry: self._urgency(*entry, bound))
-        self.take(literal)
-        return literal
+    def take_next(self, bound: set[str], constant: set[str], fan_out: Callable[[Atom], float]) -> Literal:
+        """Among equally urgent literals, the one written first, unless another adds far fewer rows."""
+        urgencies = [self._urgency(literal, names - constant, bound) for literal, names in self._waiting]
+        most = min(urgencies)
+        ties = [literal for (literal, _), urgency in zip(self._waiting, urgencies, strict=True) if urgency == most]
+        if most == _Urgency.JOIN and len(ties) > 1:
+            ties.sort(key=lambda tie: int(log(max(fan_out(tie), 1), _FAR_FEWER)) if isinstance(tie, Atom) else 0)
+        self.take(ties[0])
+        return ties[0]
 
     def take_equalities(self, bound: set[str], new: set[str]) -> list[Comparison]:
         """The equalities that can serve as keys when an atom adds the variables `new`."""

@@ -12,8 +12,8 @@ from typing import Any
 from lark import Lark, Transformer, UnexpectedToken
 
 from pathproof.datalog.lexer import Lexeme, tokenise
+from pathproof.datalog.regex import translate_pattern
 from pathproof.datalog.syntax import (
-    NUMBERS,
     Aggregate,
     Atom,
     Call,
@@ -164,7 +164,7 @@ class _Builder(Transformer[Lexeme, list[Item]]):
 
     def test(self, children: list[Any]) -> _Cases:
         keyword, left, right = children
-        return self.comparison([left, keyword, right])
+        return self.comparison([translate_pattern(left) if keyword == "match" else left, keyword, right])
 
     def truth(self, children: list[Lexeme]) -> _Cases:
         zero = Constant(0, children[0].place)
@@ -185,8 +185,7 @@ class _Builder(Transformer[Lexeme, list[Item]]):
         if text.isdigit():
             # Python refuses very long numerals, and twenty digits are out of range already.
             return Constant(int(text.lstrip("0")[:20] or "0"), place)
-        bits = int(text, 0)
-        return Constant(bits - 2**64 if bits >= NUMBERS.stop and bits < 2**64 else bits, place)
+        return Constant(int(text, 0), place)
 
     def string(self, children: list[Lexeme]) -> Term:
         place = children[0].place

@@ -3,14 +3,16 @@
 DuckDB's optimiser is off, so the text is the plan: joins run left to right, and each hashes its right side.
 """
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 from pathproof.datalog.functors import FUNCTORS, SYMBOL_TESTS
+from pathproof.datalog.normalise import is_generated
 from pathproof.datalog.order import Agenda, binding, calls_in
 from pathproof.datalog.syntax import (
     WILDCARD,
+    Aggregate,
     Aggregation,
     Atom,
     Call,
@@ -36,6 +38,7 @@ class Source:
 
     table: str
     columns: list[str]
+    fan_out: Callable[[tuple[str, ...]], float]
     fixed: Mapping[str, str] = field(default_factory=dict)
 
     @property
@@ -52,6 +55,7 @@ class Query:
         self._from = ""
         self._where: list[str] = []
         self._values: dict[str, str] = {}
+        self._constants: dict[str, Term] = {}
         self._agenda = Agenda([], set())
         # Whether rows can be equal in all of `_values`.
         self._repeats = False
@@ -65,7 +69,7 @@ class Query:
             self._agenda.take(first)
             self._scan(first)
         while self._agenda:
-            literal = self._agenda.take_next(set(self._values))
+            literal = self._agenda.take_next(set(self._values), set(self._constants), self._fan_out)
             if isinstance(literal, Atom):
                 self._add_atom(literal)
             elif isinstance(literal, Comparison):
@@ -81,8 +85,7 @@ class Query:
         return f"SELECT {'DISTINCT ' * distinct}{', '.join(columns) or '0 AS c0'}{source}{where}"
 
     def is_distinct_in(self, terms: list[Term]) -> bool:
-        kept = {self._values[term.name] for term in terms if isinstance(term, Variable)}
-        return not self._repeats and kept.issuperset(self._values.values())
+        return not self._has_duplicates({term.name for term in terms if isinstance(term, Variable)})
 
     def sql(self, term: Term) -> str:
         if isinstance(term, Variable):
@@ -97,10 +100,22 @@ class Query:
     def _alias(self) -> str:
         return f"t{next(self._numbers)}"
 
+    def _has_duplicates(self, names: set[str]) -> bool:
+        """Whether two rows can agree on all of `names`."""
+        kept = {value for name, value in self._values.items() if name in names or name in self._constants}
+        return self._repeats or not kept.issuperset(self._values.values())
+
+    def _fan_out(self, atom: Atom) -> float:
+        source = self._sources[atom.relation]
+        columns = zip(atom.arguments, source.columns, strict=True)
+        return source.fan_out(tuple(column for term, column in columns if names_in([term]) <= self._values.keys()))
+
     def _nest(self, computed: Mapping[str, str] | None = None, distinct: bool = False) -> None:
         """Makes all so far a subquery, so that its filters and `computed` columns come before whatever follows."""
         kept = {name: value for name, value in self._values.items() if self._agenda.needs(name)} | dict(computed or {})
-        self._repeats = not distinct and (self._repeats or not set(kept.values()).issuperset(self._values.values()))
+        self._repeats = not distinct and self._has_duplicates(
+            {name for name, value in self._values.items() if value in kept.values()}
+        )
         alias = self._alias()
         self._from = f"({self.select([f'{value} AS v{i}' for i, value in enumerate(kept.values())], distinct)}) {alias}"
         self._values = {name: f"{alias}.v{index}" for index, name in enumerate(kept)}
@@ -109,7 +124,7 @@ class Query:
     def _prepare_join(self, keys: set[str], adds_rows: bool) -> None:
         """Applies the pending filters, and drops duplicates before a join can multiply them."""
         live = {name: value for name, value in self._values.items() if name in keys or self._agenda.needs(name)}
-        distinct = adds_rows and (self._repeats or not set(live.values()).issuperset(self._values.values()))
+        distinct = adds_rows and self._has_duplicates(set(live))
         if distinct or self._where or not self._from:
             self._nest(live, distinct)
 
@@ -118,7 +133,7 @@ class Query:
         columns: dict[str, str] = {}
         conditions = []
         for term, column in zip(atom.arguments, self._sources[atom.relation].columns, strict=True):
-            if isinstance(term, Constant):
+            if not names_in([term]):
                 conditions.append(f"{prefix}{column} = {self.sql(term)}")
             elif isinstance(term, Variable) and term.name in columns:
                 conditions.append(f"{prefix}{column} = {columns[term.name]}")
@@ -134,6 +149,10 @@ class Query:
             self._where.insert(0, f"{alias}.tag = {source.fixed['tag']}")
 
     def _add_atom(self, atom: Atom) -> None:
+        arguments = [
+            self._constants.get(term.name, term) if isinstance(term, Variable) else term for term in atom.arguments
+        ]
+        atom = replace(atom, arguments=arguments)
         if self._sources[atom.relation].is_recursive:
             self._look_up(atom)
         else:
@@ -149,7 +168,7 @@ class Query:
         read = [column for name, column in columns.items() if name in keys or name in new]
         distinct = bool(new) and len(read) < len(columns)
         for term, column in zip(atom.arguments, source.columns, strict=True):
-            if isinstance(term, Call | Cast):
+            if isinstance(term, Call | Cast) and names_in([term]):
                 on.append(f"{self.sql(term)} = {alias}.{column}")
                 read.append(column)
         table = source.table
@@ -185,7 +204,7 @@ class Query:
                 new[term.name] = f"{alias}.{column}"
         self._nest({f"#{column}": value for column, value in keys.items()})
         on = " AND ".join(f"{self._values.pop(f'#{column}')} = {alias}.{column}" for column in keys)
-        self._repeats = True
+        self._repeats |= not all(map(self._agenda.needs, names_in(atom.arguments) - new.keys()))
         self._from += f" JOIN recurring.{RECURSION} {alias} ON {on or 'true'}"
         self._values |= new
         self._where = repeated
@@ -194,6 +213,8 @@ class Query:
         computes = bool(calls_in(terms_of(comparison)))
         if found := binding(comparison, set(self._values)):
             name, term = found
+            if not names_in([term]) and not computes:
+                self._constants[name] = term
             if computes:
                 self._nest({name: self.sql(term)})
             else:
@@ -220,14 +241,18 @@ class Query:
         shared = [variable.name for variable in aggregation.shared]
         self._prepare_join({*shared, result}, adds_rows=False)
         inner = Query(self._sources, self._numbers)
-        if not names_in(term for atom in positive_atoms(aggregate.body) for term in atom.arguments).issuperset(shared):
-            # The body cannot list the groups by itself, so it starts from those that this query asks about.
+        listed = names_in(term for atom in positive_atoms(aggregate.body) for term in atom.arguments)
+        if shared and (len(aggregate.body) > 1 or not listed.issuperset(shared)):
+            # One atom can simply be grouped. Anything more is solved only for the groups that this query asks about.
             inner._from, inner._values = self._from, {name: self._values[name] for name in shared}
             inner._nest(inner._values, distinct=True)
-        targets = [aggregate.target] if aggregate.target else []
-        counted = [term for literal in aggregate.body for term in terms_of(literal)]
         is_extreme = aggregate.function in ("min", "max")
-        inner.solve(aggregate.body, names_in(targets if is_extreme else counted).union(shared))
+        kept = names_in([aggregate.target] if aggregate.target else []).union(shared)
+        if not is_extreme:
+            kept |= _counted_variables(aggregate)
+        inner.solve(aggregate.body, kept)
+        if not is_extreme and inner._has_duplicates(kept):
+            inner._nest(distinct=True)
         value = f"{aggregate.function}({inner.sql(aggregate.target) if aggregate.target else '*'})::BIGINT AS total"
         groups = [f"{inner._values[name]} AS g{index}" for index, name in enumerate(shared)]
         table, alias = inner.select([*groups, value]), self._alias()
@@ -242,3 +267,9 @@ class Query:
             self._where.append(f"{self._values[result]} = {total}")
         else:
             self._values[result] = total
+
+
+def _counted_variables(aggregate: Aggregate) -> set[str]:
+    """`count` and `sum` see each distinct value of these once."""
+    names = names_in(term for literal in aggregate.body for term in terms_of(literal)) - {WILDCARD}
+    return names if aggregate.counts_wildcards else {name for name in names if not is_generated(name)}

@@ -6,11 +6,16 @@ from dataclasses import dataclass
 from pathproof.datalog.order import calls_in
 from pathproof.datalog.query import RECURSION, Query, Source
 from pathproof.datalog.schema import NUMBER, SYMBOL, Declaration
+from pathproof.datalog.simplify import project_unused_columns
 from pathproof.datalog.syntax import Atom, Comparison, Rule, names_in, positive_atoms, terms_of
 from pathproof.datalog.values import sql_constant
 
 ENDLESS = "endless recursion: "
 COUNTERS = ("rounds_run", "rows_derived")
+# A recursive relation cannot be measured in advance. This puts it after keyed tables and before wide ones.
+_ASSUMED_FAN_OUT = 10
+# DuckDB limits the depth of a statement, and a chain of unions counts in full.
+_LONGEST_UNION = 100
 _PADDING = {NUMBER: sql_constant(0), SYMBOL: sql_constant("")}
 
 
@@ -42,14 +47,18 @@ def _solved(rule: Rule, sources: Mapping[str, Source], newest: Atom | None = Non
 
 
 def _union(selects: list[str]) -> str:
+    if len(selects) > _LONGEST_UNION:
+        half = len(selects) // 2
+        return f"({_union(selects[:half])}) UNION ALL ({_union(selects[half:])})"
     return " UNION ALL ".join(selects)
 
 
 class Recursion:
     """Relations that share one recursive table. A tag tells them apart, and unused columns are padded."""
 
-    def __init__(self, declarations: list[Declaration], rules: list[Rule]) -> None:
-        self._rules = rules
+    def __init__(self, relations: Mapping[str, Declaration], rules: list[Rule]) -> None:
+        self._rules, projections = project_unused_columns(rules, relations)
+        declarations = [*relations.values(), *projections]
         placed = {declaration.name: _place_columns(declaration) for declaration in declarations}
         self._padding = {slot: _PADDING[kind] for slots in placed.values() for slot, kind in slots.items()}
         self.is_tagged = len(declarations) > 1 or not self._padding
@@ -58,7 +67,7 @@ class Recursion:
         for tag, (name, slots) in enumerate(placed.items()):
             fixed = {"tag": str(tag)} if self.is_tagged else {}
             fixed |= {slot: value for slot, value in self._padding.items() if slot not in slots}
-            self._sources[name] = Source(RECURSION, list(slots), fixed)
+            self._sources[name] = Source(RECURSION, list(slots), lambda _: _ASSUMED_FAN_OUT, fixed)
         self.inventor = next((rule for rule in rules if self._recursive_atoms(rule) and _computes_head(rule)), None)
         """A rule that may put new values into the recursion for ever."""
 
@@ -77,9 +86,12 @@ class Recursion:
         if self.inventor:
             steps.append(self._guard(limits))
         slots = ", ".join(self._slots)
-        is_linear = all(len(self._recursive_atoms(rule)) <= 1 for rule in self._rules)
-        key = "" if is_linear else f" USING KEY ({slots})"
-        definition = f"{RECURSION}({slots}){key} AS (({_union(seeds)}) UNION ({_union(steps)}))"
+        if all(len(self._recursive_atoms(rule)) <= 1 for rule in self._rules):
+            definition = f"{RECURSION}({slots}) AS (({_union(seeds)}) UNION ({_union(steps)}))"
+        else:
+            # A key makes DuckDB index all rows so far. Adding to those is slow, so duplicates go first.
+            step = f"SELECT DISTINCT * FROM ({_union(steps)})"
+            definition = f"{RECURSION}({slots}) USING KEY ({slots}) AS (({_union(seeds)}) UNION ({step}))"
         result = (
             f"SELECT * FROM {RECURSION}" if self.is_tagged else self.extraction(self._rules[0].head.relation, RECURSION)
         )

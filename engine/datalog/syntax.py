@@ -72,6 +72,8 @@ class Aggregate:
     target: Term | None
     body: list[Literal]
     place: Place
+    counts_wildcards: bool = False
+    """Whether rows that differ only under a `_` count separately. Set by normalising."""
 
 
 Term = Variable | Constant | Call | Cast | Aggregate

@@ -16,7 +16,7 @@ _EXPECTATIONS = {
     "DECL": "a directive",
     "INFIX": "an operator",
     "ORDER": "a comparison",
-    **{terminal: f"'{text}'" for text, terminal in TERMINALS.items() if text in ":- <: ( ) { } , . : ; =".split()},
+    **{terminal: f"'{text}'" for text, terminal in TERMINALS.items() if text in (":-", "<:", *"(){},.:;=")},
 }
 
 
