@@ -3,7 +3,7 @@
 DuckDB's optimiser is off, so the text is the plan: joins run left to right, and each hashes its right side.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
 
@@ -46,12 +46,29 @@ class Source:
         return self.table == RECURSION
 
 
+class Statement:
+    """What the queries of one statement share."""
+
+    def __init__(self, sources: Mapping[str, Source]) -> None:
+        self.sources = sources
+        self.invariants: dict[str, str] = {}
+        """The name of each subquery that must run before a recursion, or DuckDB would repeat it in every round."""
+        self._numbers = count()
+
+    def alias(self) -> str:
+        return f"t{next(self._numbers)}"
+
+    def invariant(self, query: str) -> str:
+        return self.invariants.setdefault(query, f"invariant{len(self.invariants)}")
+
+
 class Query:
     """Has a row for each way to satisfy a body."""
 
-    def __init__(self, sources: Mapping[str, Source], numbers: Iterator[int] | None = None) -> None:
-        self._sources = sources
-        self._numbers = numbers or count()
+    def __init__(self, statement: Statement) -> None:
+        self._statement = statement
+        self._sources = statement.sources
+        self._runs_each_round = False
         self._from = ""
         self._where: list[str] = []
         self._values: dict[str, str] = {}
@@ -63,6 +80,7 @@ class Query:
     def solve(self, body: list[Literal], result: set[str], newest: Atom | None = None) -> None:
         """Adds `body`, keeping the variables in `result`. The atom `newest` reads only the last round's rows."""
         self._agenda = Agenda(body, result)
+        self._runs_each_round |= newest is not None
         atoms = positive_atoms(body)
         if not self._from and atoms:
             first = newest or atoms[0]
@@ -97,8 +115,8 @@ class Query:
         assert isinstance(term, Call)
         return FUNCTORS[term.functor].sql(*map(self.sql, term.arguments))
 
-    def _alias(self) -> str:
-        return f"t{next(self._numbers)}"
+    def _invariant(self, query: str) -> str:
+        return self._statement.invariant(query) if self._runs_each_round else f"({query})"
 
     def _has_duplicates(self, names: set[str]) -> bool:
         """Whether two rows can agree on all of `names`."""
@@ -116,7 +134,7 @@ class Query:
         self._repeats = not distinct and self._has_duplicates(
             {name for name, value in self._values.items() if value in kept.values()}
         )
-        alias = self._alias()
+        alias = self._statement.alias()
         self._from = f"({self.select([f'{value} AS v{i}' for i, value in enumerate(kept.values())], distinct)}) {alias}"
         self._values = {name: f"{alias}.v{index}" for index, name in enumerate(kept)}
         self._where = []
@@ -142,7 +160,7 @@ class Query:
         return columns, conditions
 
     def _scan(self, atom: Atom) -> None:
-        source, alias = self._sources[atom.relation], self._alias()
+        source, alias = self._sources[atom.relation], self._statement.alias()
         self._from = f"{source.table} {alias}"
         self._values, self._where = self._match(atom, f"{alias}.")
         if "tag" in source.fixed:
@@ -159,7 +177,7 @@ class Query:
             self._join(atom)
 
     def _join(self, atom: Atom) -> None:
-        source, alias = self._sources[atom.relation], self._alias()
+        source, alias = self._sources[atom.relation], self._statement.alias()
         columns, conditions = self._match(atom, "")
         keys = names_in(atom.arguments) & self._values.keys()
         new = [name for name in columns if name not in keys and self._agenda.needs(name)]
@@ -175,8 +193,9 @@ class Query:
         if conditions or distinct or not read:
             where = f" WHERE {' AND '.join(conditions)}" if conditions else ""
             table = (
-                f"(SELECT {'DISTINCT ' * distinct}{', '.join(read) or 0} FROM {table}{where}{' LIMIT 1' * (not read)})"
+                f"SELECT {'DISTINCT ' * distinct}{', '.join(read) or 0} FROM {table}{where}{' LIMIT 1' * (not read)}"
             )
+            table = self._invariant(table) if distinct or not read else f"({table})"
         bound = set(self._values)
         self._values |= {name: f"{alias}.{columns[name]}" for name in new}
         on += map(self._condition, self._agenda.take_equalities(bound, set(new)))
@@ -191,7 +210,7 @@ class Query:
 
         DuckDB keeps an index on them from round to round, but only for an inner join that equates plain columns.
         """
-        source, alias = self._sources[atom.relation], self._alias()
+        source, alias = self._sources[atom.relation], self._statement.alias()
         keys = dict(source.fixed)
         new: dict[str, str] = {}
         repeated = []
@@ -240,12 +259,14 @@ class Query:
         aggregate, result = aggregation.aggregate, aggregation.result
         shared = [variable.name for variable in aggregation.shared]
         self._prepare_join({*shared, result}, adds_rows=False)
-        inner = Query(self._sources, self._numbers)
+        inner = Query(self._statement)
         listed = names_in(term for atom in positive_atoms(aggregate.body) for term in atom.arguments)
-        if shared and (len(aggregate.body) > 1 or not listed.issuperset(shared)):
+        is_seeded = bool(shared) and (len(aggregate.body) > 1 or not listed.issuperset(shared))
+        if is_seeded:
             # One atom can simply be grouped. Anything more is solved only for the groups that this query asks about.
             inner._from, inner._values = self._from, {name: self._values[name] for name in shared}
             inner._nest(inner._values, distinct=True)
+            inner._runs_each_round = self._runs_each_round
         is_extreme = aggregate.function in ("min", "max")
         kept = names_in([aggregate.target] if aggregate.target else []).union(shared)
         if not is_extreme:
@@ -255,13 +276,15 @@ class Query:
             inner._nest(distinct=True)
         value = f"{aggregate.function}({inner.sql(aggregate.target) if aggregate.target else '*'})::BIGINT AS total"
         groups = [f"{inner._values[name]} AS g{index}" for index, name in enumerate(shared)]
-        table, alias = inner.select([*groups, value]), self._alias()
+        table, alias = inner.select([*groups, value]), self._statement.alias()
         if shared:
             table += " GROUP BY " + ", ".join(str(index + 1) for index in range(len(shared)))
-            on = " AND ".join(f"{self._values[name]} = {alias}.g{index}" for index, name in enumerate(shared))
-            self._from += f" {'' if is_extreme else 'LEFT '}JOIN ({table}) {alias} ON {on}"
-        else:
-            self._from += f" CROSS JOIN ({table}{' HAVING count(*) > 0' * is_extreme}) {alias}"
+        elif is_extreme:
+            table += " HAVING count(*) > 0"
+        table = f"({table})" if is_seeded else self._invariant(table)
+        on = " AND ".join(f"{self._values[name]} = {alias}.g{index}" for index, name in enumerate(shared))
+        kind = "" if is_extreme else "LEFT "
+        self._from += f" {kind}JOIN {table} {alias} ON {on}" if shared else f" CROSS JOIN {table} {alias}"
         total = f"{alias}.total" if is_extreme else f"coalesce({alias}.total, 0)"
         if result in self._values:
             self._where.append(f"{self._values[result]} = {total}")

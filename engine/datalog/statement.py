@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from pathproof.datalog.order import calls_in
-from pathproof.datalog.query import RECURSION, Query, Source
+from pathproof.datalog.query import RECURSION, Query, Source, Statement
 from pathproof.datalog.schema import NUMBER, SYMBOL, Declaration
 from pathproof.datalog.simplify import project_unused_columns
 from pathproof.datalog.syntax import Atom, Comparison, Rule, names_in, positive_atoms, terms_of
@@ -32,7 +32,7 @@ def plain_query(rules: list[Rule], given: str | None, sources: Mapping[str, Sour
     """The rows of a relation that is not recursive: those in the table `given`, and those from `rules`."""
     selects = [f"SELECT * FROM {given}"] if given else []
     for rule in rules:
-        query = _solved(rule, sources)
+        query = _solved(rule, Statement(sources))
         columns = [f"{query.sql(term)} AS c{index}" for index, term in enumerate(rule.head.arguments)]
         if len(rules) == 1 and not given:
             return query.select(columns, distinct=not query.is_distinct_in(rule.head.arguments))
@@ -40,8 +40,8 @@ def plain_query(rules: list[Rule], given: str | None, sources: Mapping[str, Sour
     return f"SELECT DISTINCT * FROM ({_union(selects)})"
 
 
-def _solved(rule: Rule, sources: Mapping[str, Source], newest: Atom | None = None) -> Query:
-    query = Query(sources)
+def _solved(rule: Rule, statement: Statement, newest: Atom | None = None) -> Query:
+    query = Query(statement)
     query.solve(rule.body, names_in(rule.head.arguments), newest)
     return query
 
@@ -73,16 +73,16 @@ class Recursion:
 
     def query(self, given: Mapping[str, str], sources: Mapping[str, Source], limits: Limits) -> str:
         """Evaluates semi-naively: a rule runs once for each recursive atom, starting from that atom's newest rows."""
-        sources = {**sources, **self._sources}
+        statement = Statement({**sources, **self._sources})
         seeds, steps = [], []
         for name, table in given.items():
             columns = [f"c{index}" for index in range(len(self._sources[name].columns))]
             seeds.append(f"SELECT {', '.join(self._row(name, columns))} FROM {table}")
         for rule in self._rules:
             if atoms := self._recursive_atoms(rule):
-                steps += [self._select(rule, sources, newest) for newest in atoms]
+                steps += [self._select(rule, statement, newest) for newest in atoms]
             else:
-                seeds.append(self._select(rule, sources, None))
+                seeds.append(self._select(rule, statement, None))
         if self.inventor:
             steps.append(self._guard(limits))
         slots = ", ".join(self._slots)
@@ -95,7 +95,8 @@ class Recursion:
         result = (
             f"SELECT * FROM {RECURSION}" if self.is_tagged else self.extraction(self._rules[0].head.relation, RECURSION)
         )
-        return f"WITH RECURSIVE {definition} {result}"
+        invariants = "".join(f"{name} AS MATERIALIZED ({query}), " for query, name in statement.invariants.items())
+        return f"WITH RECURSIVE {invariants}{definition} {result}"
 
     def extraction(self, name: str, table: str) -> str:
         """The rows of one relation, from the `table` that holds the result of `query`."""
@@ -111,8 +112,8 @@ class Recursion:
         by_slot = {**source.fixed, **dict(zip(source.columns, values, strict=True))}
         return [by_slot[slot] for slot in self._slots]
 
-    def _select(self, rule: Rule, sources: Mapping[str, Source], newest: Atom | None) -> str:
-        query = _solved(rule, sources, newest)
+    def _select(self, rule: Rule, statement: Statement, newest: Atom | None) -> str:
+        query = _solved(rule, statement, newest)
         return query.select(self._row(rule.head.relation, [query.sql(term) for term in rule.head.arguments]))
 
     def _guard(self, limits: Limits) -> str:
