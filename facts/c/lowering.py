@@ -1,0 +1,130 @@
+"""What the parts of the front end share while they lower one file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import count
+from typing import TYPE_CHECKING
+
+from pathproof.facts.c.graph import GraphBuilder
+from pathproof.facts.c.machine import Machine
+from pathproof.facts.c.operands import Lvalue, Operand, Operators, variable
+from pathproof.facts.c.parser import Ast, Parser
+from pathproof.facts.c.source_map import SourceMap
+from pathproof.facts.c.tokens import Preprocessed
+from pathproof.facts.c.types import CType, Void
+from pathproof.facts.compilation import Compilation
+from pathproof.facts.ir import OTHER, Call, Load, Span, Storage, Store, Symbol, Temp, Trait, Unit, Value
+from pathproof.facts.target import target_of
+
+if TYPE_CHECKING:
+    from pathproof.facts.c.calls import Calls
+    from pathproof.facts.c.conditions import Conditions
+    from pathproof.facts.c.declarations import Declarations
+    from pathproof.facts.c.expressions import Expressions
+    from pathproof.facts.c.statements import Statements
+    from pathproof.facts.c.type_reader import TypeReader
+
+
+@dataclass
+class Named:
+    """A variable or function."""
+
+    symbol: Symbol
+    type: CType
+    constant: Operand | None = None  # Of a constexpr.
+
+
+@dataclass
+class Scope:
+    names: dict[str, Named | Operand | CType] = field(default_factory=dict)  # Enumerators and typedefs too.
+    tags: dict[str, CType] = field(default_factory=dict)
+
+
+class Lowering:
+    types: TypeReader
+    declarations: Declarations
+    expressions: Expressions
+    conditions: Conditions
+    calls: Calls
+    statements: Statements
+
+    def __init__(self, compilation: Compilation, tokens: Preprocessed, number: int) -> None:
+        self.compilation = compilation
+        self.tokens = tokens
+        self.parser = Parser(tokens)
+        self.source = SourceMap(tokens)
+        self.machine = Machine(target_of(compilation), tokens.predefined)
+        self.operators = Operators(self.machine, compilation.has_flag(["-fwrapv"], ["-fno-wrapv", "-ftrapv"]))
+        self.unit = Unit(hosted=not compilation.has_flag(["-ffreestanding", "-fno-builtin"], ["-fhosted", "-fbuiltin"]))
+        self.scopes = [Scope()]
+        self.graph = GraphBuilder(Void())
+        self.is_silent = True  # What is lowered now makes no obligation.
+        self.number = number
+        self._serial = count()
+
+    def lookup(self, name: str) -> Named | Operand | CType | None:
+        for scope in reversed(self.scopes):
+            if name in scope.names:
+                return scope.names[name]
+        return None
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        self.scopes.append(Scope())
+        try:
+            yield
+        finally:
+            self.scopes.pop()
+
+    @contextmanager
+    def unevaluated(self) -> Iterator[None]:
+        """Lowers into a graph that is thrown away, to learn a type or a constant."""
+        graph, is_silent = self.graph, self.is_silent
+        self.graph, self.is_silent = GraphBuilder(graph.result), True
+        try:
+            yield
+        finally:
+            self.graph, self.is_silent = graph, is_silent
+
+    def inspect(self, node: Ast) -> Operand:
+        with self.unevaluated():
+            return self.expressions.value(node)
+
+    def new_symbol(self, name: str, storage: Storage, traits: Trait = Trait.NONE) -> Symbol:
+        """One that no other declaration can name."""
+        symbol = Symbol(f"{name}@{self.number}.{next(self._serial)}", name, storage, traits | Trait.DEFINED)
+        if storage is not Storage.LOCAL:
+            self.unit.symbols.append(symbol)
+        return symbol
+
+    def temporary(self, type: CType) -> Lvalue:
+        return variable(self.new_symbol("", Storage.LOCAL, Trait.REASSIGNED), type.unqualified())
+
+    def span(self, node: Ast) -> Span:
+        return self.source.span(*self.parser.spans[node])
+
+    def user_span(self, node: Ast) -> Span | None:
+        """None for what the user neither wrote nor has to test."""
+        if self.is_silent or self.source.is_inside_system_macro(*self.parser.spans[node]):
+            return None
+        return self.span(node)
+
+    def load(self, lvalue: Lvalue, span: Span | None = None) -> Operand:
+        place = lvalue.place()
+        return self.operators.read(self.graph.load(Load(Temp(place.type), place, span)), lvalue)
+
+    def store(self, lvalue: Lvalue, operand: Operand, span: Span | None = None, target: str = "") -> Operand:
+        """Returns the value as stored."""
+        place = lvalue.place()
+        value = self.operators.convert(operand, lvalue.type).value
+        if value.type != place.type:
+            value = self.operators.apply("convert", place.type, value)
+        is_temporary = isinstance(lvalue.root, Symbol) and not lvalue.root.name
+        self.graph.act(Store(place, value, span, target), is_visible=not is_temporary)
+        return self.operators.read(value, lvalue)
+
+    def run_unknown_code(self, *arguments: Value) -> None:
+        self.graph.act(Call(Temp(OTHER), None, list(arguments), None))

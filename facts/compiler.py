@@ -1,0 +1,57 @@
+"""Runs the user's compiler, and turns its complaints into one message."""
+
+import os
+import re
+import subprocess
+from collections.abc import Sequence
+
+from pathproof.facts.compilation import Compilation, display_path
+from pathproof.facts.errors import UserError
+
+_ERROR = re.compile(r"^(?:(.+?):(\d+):(?:(\d+):)? )?.*?(?:fatal )?error: (.*)$", re.MULTILINE)
+_MISSING_HEADER = re.compile(r"(.+): No such file or directory|'(.+)' file not found")
+_PASS_FLAGS = "pass your build's flags after `--`, or use -p BUILD_DIR"
+
+
+def run_compiler(compilation: Compilation, arguments: Sequence[str]) -> bytes:
+    """Its standard output. Raises its first error."""
+    try:
+        done = subprocess.run(
+            [*compilation.command, "-w", *arguments],
+            cwd=compilation.directory,
+            env={**os.environ, "LC_ALL": "C"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+        )
+    except OSError as error:
+        if not compilation.directory.is_dir():
+            cause = f"it is compiled in {compilation.directory}, which does not exist"
+            raise UserError("bad-database", cause, "write compile_commands.json again", str(compilation.file)) from None
+        cause = f"cannot run the compiler `{compilation.command[0]}`: {error.strerror}"
+        raise UserError("missing-compiler", cause, "install it, or name another in $CC") from None
+    if done.returncode:
+        raise _first_error(compilation, done.stderr.decode(errors="replace"))
+    return done.stdout
+
+
+def preprocess(compilation: Compilation) -> str:
+    if not compilation.file.is_file():
+        raise UserError("missing-file", "no such file", "check the path", display_path(compilation.file))
+    return run_compiler(compilation, ["-E", "-dD", "-xc", str(compilation.file)]).decode(errors="surrogateescape")
+
+
+def check_syntax(compilation: Compilation) -> None:
+    run_compiler(compilation, ["-fsyntax-only", "-xc", str(compilation.file)])
+
+
+def _first_error(compilation: Compilation, output: str) -> UserError:
+    found = _ERROR.search(output)
+    if found is None or found[1] is None:
+        said = found[4] if found else output.strip().partition("\n")[0] or "it gave no reason"
+        cause = f"`{compilation.command[0]}` failed: {said}"
+        return UserError("compiler-failed", cause, "check the compiler and its flags", display_path(compilation.file))
+    place = display_path(compilation.directory / found[1]), int(found[2]), int(found[3]) if found[3] else None
+    if header := _MISSING_HEADER.fullmatch(found[4]):
+        cause = f"cannot find the header {header[1] or header[2]}"
+        return UserError("missing-header", cause, f"add its folder with -I: {_PASS_FLAGS}", *place)
+    return UserError("syntax-error", found[4], f"mend the code; if it does build, {_PASS_FLAGS}", *place)
