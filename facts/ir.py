@@ -209,6 +209,13 @@ class Outcome(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
+class Decision:
+    """A whole controlling expression."""
+
+    span: Span
+
+
+@dataclass(slots=True, eq=False)
 class Branch:
     """A condition or a switch. Outcome i leads to successor i."""
 
@@ -217,6 +224,8 @@ class Branch:
     span: Span
     required: bool  # False for constants and for the conditions of system macros.
     reads: list[Temp] = field(default_factory=list)  # The loads and calls written inside the condition.
+    decision: Decision | None = None  # Only a required branch has one.
+    decides: list[str | None] = field(default_factory=list)  # The decision's outcome that each outcome settles, if any.
 
 
 @dataclass(slots=True, eq=False)
@@ -234,7 +243,6 @@ class Node:
     action: Action | None = None
     successors: list[int] = field(default_factory=list)
     span: Span | None = None  # The first statement or operand that starts here.
-    starts_decision: bool = False
 
 
 class Unsequenced(NamedTuple):

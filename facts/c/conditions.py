@@ -1,5 +1,7 @@
 """Lowers decisions, and the operators that branch: `&&`, `||` and `?:`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from pycparser import c_ast
@@ -8,7 +10,7 @@ from pathproof.facts.c.lowering import Lowering
 from pathproof.facts.c.operands import Operand
 from pathproof.facts.c.parser import Ast
 from pathproof.facts.c.types import CType, Opaque, Pointer, Record, Void, compatible
-from pathproof.facts.ir import OTHER, Branch, Node, Outcome, Span, Temp, Value, unknown
+from pathproof.facts.ir import OTHER, Branch, Decision, Node, Outcome, Span, Temp, Value, unknown
 
 _TRUTH = [Outcome("true"), Outcome("false", 0, 0)]
 _NOWHERE = Span("", 0, 0, 0, "")
@@ -20,13 +22,22 @@ class Conditions:
 
     def decide(self, node: Ast, keyword: int, if_true: Node, if_false: Node) -> Operand | None:
         """Ends the current node. Returns the decision if it is a constant. `keyword` is the token that asks it."""
+        with self._decision(node, keyword, if_true, if_false):
+            return self._branch(node, if_true, if_false)
+
+    @contextmanager
+    def _decision(self, node: Ast, keyword: int, if_true: Node, if_false: Node) -> Iterator[None]:
         graph = self._cx.graph
-        start, outer = graph.current, graph.in_system_condition
+        outer = graph.in_system_condition, graph.conditions
         graph.in_system_condition |= self._is_system(keyword)
-        constant = self._branch(node, if_true, if_false)
-        start.starts_decision |= constant is None and not graph.in_system_condition
-        graph.in_system_condition = outer
-        return constant
+        graph.conditions = []
+        yield
+        labels, decision = {if_true: "true", if_false: "false"}, None
+        for condition in graph.conditions:
+            if isinstance(branch := condition.action, Branch) and branch.required:
+                decision = branch.decision = decision or Decision(self._cx.span(node))
+                branch.decides = [labels.get(each) for each in graph.destinations(condition, [if_true, if_false])]
+        graph.in_system_condition, graph.conditions = outer
 
     def _is_system(self, token: int) -> bool:
         return self._cx.is_silent or self._cx.source.is_system(token)
@@ -66,6 +77,7 @@ class Conditions:
         else:
             branch = self.branch_on(node, operand, self._cx.operators.is_nonzero(operand), reads, _TRUTH)
             start.span = start.span or (branch.span if branch.required else None)
+            graph.conditions.append(graph.current)
             graph.link(graph.current, [if_true, if_false])
         return operand
 
@@ -107,12 +119,8 @@ class Conditions:
         cx, graph, arms = self._cx, self._cx.graph, [Node(), Node()]
         question = cx.parser.operators[node]
         if node.iftrue is None:
-            outer, graph.in_system_condition = (
-                graph.in_system_condition,
-                graph.in_system_condition or self._is_system(question),
-            )
-            tested = self._test(node.cond, *arms)
-            graph.in_system_condition = outer
+            with self._decision(node.cond, question, *arms):
+                tested = self._test(node.cond, *arms)
             constant = tested if tested.constant else None
         else:
             constant = self.decide(node.cond, question, *arms)

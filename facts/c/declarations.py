@@ -9,6 +9,7 @@ from pathproof.facts.c.parser import Ast, CannotModel
 from pathproof.facts.c.types import Array, CType, FunctionType
 from pathproof.facts.ir import Address, Aggregate, Const, Declare, Storage, Store, Symbol, Trait
 
+_LARGEST_TABLE = 512
 _TRAITS = {
     "noreturn": Trait.NO_RETURN,
     "returns_twice": Trait.RETURNS_TWICE,
@@ -125,8 +126,8 @@ class Declarations:
             operand = read_initializer(cx, initializer, named.type)
         named.type = operand.type
         value = operand.value
-        if isinstance(value, Aggregate):
-            # Only the addresses matter to the rules, and tables of numbers can be huge.
+        if isinstance(value, Aggregate) and len(value.parts) > _LARGEST_TABLE:
+            # The rules need the addresses in it, and no proof reads so many numbers.
             parts = [each for each in value.parts if not isinstance(each.value, Const) or each.value.type.kind != "int"]
             value = Aggregate(parts, plain=False)
         cx.unit.initialisers.append(Store(variable(named.symbol, named.type).place(), value, None))

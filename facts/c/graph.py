@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from pathproof.facts.c.parser import CannotModel
 from pathproof.facts.c.types import CType
@@ -35,6 +36,7 @@ class GraphBuilder:
         self.cleanups: list[list[Value]] = []  # The function and the address, for each such variable in scope.
         self.may_repeat = 0  # Above zero in a loop, and after a label.
         self.reads: list[Temp] = []  # Of the condition that is being lowered.
+        self.conditions: list[Node] = []  # Of the decision that is being lowered.
         self.in_system_condition = False
         self.unsequenced: list[Unsequenced] = []
         self._nodes: list[Node] = []
@@ -53,6 +55,16 @@ class GraphBuilder:
 
     def link(self, source: Node, targets: Sequence[Node]) -> None:
         self._successors[source] = list(targets)
+
+    def destinations(self, source: Node, stops: Sequence[Node]) -> list[Node]:
+        """Where each edge of a node leads, past the nodes that do nothing."""
+
+        def follow(node: Node) -> Node:
+            while node not in stops and node.action is None and len(self._successors.get(node, ())) == 1:
+                [node] = self._successors[node]
+            return node
+
+        return [follow(each) for each in self._successors[source]]
 
     def enter(self, node: Node) -> None:
         """Falls into a node."""
@@ -95,7 +107,7 @@ class GraphBuilder:
     def close_operands(self, first: int, bounds: list[int]) -> None:
         if self._last_effect < bounds[0]:
             return
-        events = [self._events[start:stop] for start, stop in zip(bounds, bounds[1:], strict=False) if start < stop]
+        events = [self._events[start:stop] for start, stop in pairwise(bounds) if start < stop]
         if len(events) > 1:
             self.unsequenced.append(Unsequenced(first, len(self._nodes) - 1, events))
             self.split()
@@ -116,7 +128,7 @@ class GraphBuilder:
         forward: dict[Node, Node] = {}
         for number, node in enumerate(self._nodes):
             successors = self._successors.get(node, [])
-            is_empty = not (node.loads or node.action or node.span or node.starts_decision or number in pinned)
+            is_empty = not (node.loads or node.action or node.span or number in pinned)
             if is_empty and len(successors) == 1 and _resolve(forward, successors[0]) is not node:
                 forward[node] = successors[0]
         kept = [node for node in self._nodes if node not in forward]

@@ -11,7 +11,7 @@ from pathproof.facts.c.lowering import Lowering
 from pathproof.facts.c.operands import Lvalue, Operand
 from pathproof.facts.c.parser import Asm, Ast, CannotModel, ComputedGoto, LocalLabels, Range
 from pathproof.facts.c.types import Array, FunctionType, Opaque, Void
-from pathproof.facts.ir import OTHER, Node, Outcome, Return, Value, unknown
+from pathproof.facts.ir import OTHER, Decision, Node, Outcome, Return, Value, unknown
 
 
 class Statements:
@@ -146,7 +146,7 @@ class Statements:
         )
         graph.in_system_condition, chooser = outer, graph.current
         if branch.required:
-            start.span, start.starts_decision = start.span or branch.span, True
+            start.span, branch.decision = start.span or branch.span, Decision(branch.span)
         graph.start(Node())
         graph.switches.append(switch)
         graph.break_targets.append(after)
@@ -159,7 +159,7 @@ class Statements:
             switch.targets.append(after)
         if not switch.exact:
             branch.value = unknown(OTHER, branch.value)
-        branch.outcomes = switch.outcomes
+        branch.outcomes, branch.decides = switch.outcomes, [outcome.label for outcome in switch.outcomes]
         graph.link(chooser, switch.targets)
 
     def _case(self, node: Ast) -> None:

@@ -1,0 +1,1 @@
+"""Measures which obligations the user's own tests run."""

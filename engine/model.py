@@ -1,0 +1,119 @@
+"""The result of an analysis. Every report is a view of it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Verdict(StrEnum):
+    INFEASIBLE = "infeasible"
+    COVERED = "covered"
+    FEASIBLE = "feasible"
+    UNKNOWN = "unknown"
+
+
+class PatternClass(StrEnum):
+    """What a pattern rests on, weakest first."""
+
+    INTRINSIC = "intrinsic"
+    CALLER = "caller"
+    CALLEE = "callee"
+    INTERPROCEDURAL = "interprocedural"
+
+
+class Step(NamedTuple):
+    """A place in the user's source. `width` is how much of the line its text takes, or 0 if that is not known."""
+
+    file: str
+    line: int
+    column: int
+    role: str
+    function: str
+    text: str
+    outcome: str | None = None
+    width: int = 0
+
+
+@dataclass(slots=True)
+class Obligation:
+    id: str
+    criterion: str
+    function: str
+    variables: tuple[str, ...]
+    steps: tuple[Step, ...]
+    predicates: int
+    verdict: Verdict = Verdict.UNKNOWN
+    patterns: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()  # The named tests that cover it.
+
+    @property
+    def is_contradicted(self) -> bool:
+        """A test ran it, though it was proved infeasible."""
+        return self.verdict is Verdict.COVERED and bool(self.patterns)
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern:
+    """Steps that no execution passes in this order."""
+
+    id: str
+    kind: PatternClass
+    cause: str
+    solver: str
+    steps: tuple[Step, ...]
+    explanation: str
+    depends_on: tuple[str, ...] = ()  # The callers and callees that the proof reads.
+
+
+class Unlisted(NamedTuple):
+    """Obligations past the limit. They count as unknown in every total."""
+
+    criterion: str
+    subject: str  # The function or object that has too many.
+    count: int  # type: ignore[assignment]
+
+
+class Notice(NamedTuple):
+    """Something that made the result weaker, and that the user should know."""
+
+    slug: str
+    message: str
+    file: str | None = None
+    line: int | None = None
+
+
+class Tally(NamedTuple):
+    total: int
+    infeasible: int
+    covered: int
+    feasible: int
+    unknown: int
+
+
+def tally(obligations: Iterable[Obligation], unlisted: int = 0) -> Tally:
+    counts = Counter(each.verdict for each in obligations)
+    counts[Verdict.UNKNOWN] += unlisted
+    return Tally(counts.total(), *(counts[verdict] for verdict in Verdict))
+
+
+@dataclass
+class Result:
+    """Obligations are sorted by criterion, then by steps; patterns by steps."""
+
+    criteria: tuple[str, ...]
+    obligations: list[Obligation]
+    patterns: dict[str, Pattern]
+    unlisted: list[Unlisted] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+    measured: tuple[str, ...] = ()  # The criteria that tests were measured for.
+
+    def summary(self) -> dict[str, Tally]:
+        return {
+            criterion: tally(
+                (each for each in self.obligations if each.criterion == criterion),
+                sum(each.count for each in self.unlisted if each.criterion == criterion),
+            )
+            for criterion in self.criteria
+        }

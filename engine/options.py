@@ -1,0 +1,29 @@
+"""What a user can ask of an analysis."""
+
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+RULES = Path(str(files("pathproof.rules")))
+DEFAULT_CRITERIA = ("all-conditions", "all-uses", "int-all-uses")
+EFFORTS = ("low", "normal", "high")
+ENGINES = ("embedded", "souffle", "souffle-compiled")
+
+
+@dataclass(frozen=True)
+class Options:
+    criteria: tuple[str, ...] = ()  # None means the default ones, or those that `rules` define.
+    entries: tuple[str, ...] = ()
+    unit: bool = False
+    stubs: tuple[str, ...] = ()
+    functions: tuple[str, ...] = ()  # Report only what starts in these.
+    rules: tuple[Path, ...] = ()
+    engine: str = "embedded"
+    effort: str = "normal"
+    jobs: int = 1
+    limit: int = 2500  # The most pairs listed for one object, or paths for one function.
+
+
+def built_in_criteria() -> dict[str, Path]:
+    """Each is the rule file of its name."""
+    return {file.stem: file for file in sorted((RULES / "criteria").glob("*.dl"))}
