@@ -191,14 +191,21 @@ class _Scope:
                             f"witnesses: '{variable.name}' gets its value only inside this aggregate",
                             "repeat the atom that binds it outside the aggregate",
                         )
-        # What an aggregate lacks is the cause; whatever waits for its result is only a consequence.
-        waiting = sorted(waiting, key=lambda literal: isinstance(literal, Atom | Comparison))
-        return next(
-            self._ungrounded(variable)
+        # A variable that some literal would set is only waiting for the one that is to blame.
+        settable = {
+            term.name
+            for literal in waiting
+            if not isinstance(literal, Atom) and (not isinstance(literal, Comparison) or literal.operator == "=")
+            for term in terms_of(literal)[: 2 if isinstance(literal, Comparison) else 1]
+            if isinstance(term, Variable)
+        }
+        lacking = [
+            variable
             for literal in waiting
             for variable in reversed(variables_of(terms_of(literal)))
             if variable.name not in self._bound and variable.name != WILDCARD and not is_generated(variable.name)
-        )
+        ]
+        return self._ungrounded(min(lacking, key=lambda variable: variable.name in settable))
 
     def _ungrounded(self, variable: Variable) -> UserError:
         written = [name for name in self._bound if not is_generated(name)]

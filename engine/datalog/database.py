@@ -1,7 +1,7 @@
 """Evaluates a program on demand, one stratum at a time."""
 
 from collections.abc import Iterable
-from functools import partial
+from functools import cached_property, partial
 from time import process_time
 from typing import Self
 
@@ -29,7 +29,7 @@ class Database:
         self.timings: dict[str, float] = {}
         """CPU seconds spent on each stratum so far."""
         self._limits = limits or Limits()
-        self._store = Store(threads)
+        self._threads = threads
         self._stratum_of = {name: stratum for stratum in program.strata for name in stratum.relations}
         self._inputs: dict[str, list[Row]] = {}
         # An evaluated relation has a count. Rows that needed no rule stay in Python until a query reads them.
@@ -44,7 +44,12 @@ class Database:
         self.close()
 
     def close(self) -> None:
-        self._store.close()
+        if "_store" in vars(self):
+            self._store.close()
+
+    @cached_property
+    def _store(self) -> Store:
+        return Store(self._threads)
 
     def insert(self, name: str, rows: Iterable[tuple[int | str, ...]]) -> None:
         """Replaces the rows of an input relation."""
@@ -52,7 +57,7 @@ class Database:
         if not declaration.is_input:
             raise declaration.place.error("datalog-input", f"'{name}' is not an input", f"add '.input {name}'")
         self._inputs[name] = checked_rows(declaration, rows)
-        if name in self._counts:
+        if self._counts:
             self._invalidate(name)
 
     def rows(self, name: str) -> list[Row]:
@@ -65,16 +70,23 @@ class Database:
         return fetched_rows(self.program.relations[name], rows)
 
     def count(self, name: str) -> int:
-        if self._declaration(name).name not in self._counts:
-            for stratum in self._missing_strata(name):
-                started = process_time()
-                try:
-                    self._evaluate(stratum)
-                except duckdb.Error as error:
-                    self._forget(stratum)
-                    raise self._failure(stratum, error) from error
-                self.timings[stratum.name] = self.timings.get(stratum.name, 0) + process_time() - started
+        self.prefetch([name])
         return self._counts[name]
+
+    def prefetch(self, names: Iterable[str]) -> None:
+        """Evaluates relations that are about to be read. Soufflé runs once for all of them."""
+        if missing := [name for name in names if self._declaration(name).name not in self._counts]:
+            self._compute(missing)
+
+    def _compute(self, names: list[str]) -> None:
+        for stratum in self._missing_strata(names):
+            started = process_time()
+            try:
+                self._evaluate(stratum)
+            except duckdb.Error as error:
+                self._forget(stratum)
+                raise self._failure(stratum, error) from error
+            self.timings[stratum.name] = self.timings.get(stratum.name, 0) + process_time() - started
 
     def _declaration(self, name: str) -> Declaration:
         if name not in self.program.relations:
@@ -96,8 +108,8 @@ class Database:
             if name in self._tables:
                 self._store.drop(self._tables.pop(name))
 
-    def _missing_strata(self, name: str) -> list[Stratum]:
-        missing, waiting = set(), [name]
+    def _missing_strata(self, names: list[str]) -> list[Stratum]:
+        missing, waiting = set(), list(names)
         while waiting:
             name = waiting.pop()
             if name not in self._counts and (stratum := self._stratum_of[name]) not in missing:

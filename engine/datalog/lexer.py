@@ -1,24 +1,19 @@
-"""Turns rule files into one stream of tokens, following includes."""
+"""Turns the text of rules into tokens."""
 
 import re
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator
 
 from lark import Token
 
 from pathproof.datalog.functors import NAMED_FUNCTORS
+from pathproof.datalog.sources import Passage
 from pathproof.datalog.syntax import Place
-from pathproof.facts.errors import UserError
-
-_MAX_INCLUDE_DEPTH = 50
 
 _PATTERN = re.compile(
     r"""[ \t\r\f\v]*(?:
       (?P<word>[A-Za-z_?][A-Za-z0-9_?]*(?:(?<=choice)-domain)?)
     | (?P<newline>\n)
     | (?P<comment>//[^\n]*|/\*(?s:.*?)\*/)
-    | (?P<include>(?:\#[ \t]*|\.)include[ \t]*(?P<path>"[^"\n]*"|<[^>\n]*>))
-    | (?P<once>\.once\b|\#[ \t]*pragma[ \t]+once\b)
     | (?P<mark>\.(?:decl|type|input|output|printsize|comp|init|plan
                    |functor|limitsize|override|pragma|lattice|number_type|symbol_type)(?=\s)
               |:-|<:|<=|>=|!=|/(?!\*)|[-+*%^(){}\[\],.:;=<>!|$@])
@@ -116,61 +111,26 @@ class Lexeme(Token):
     place: Place
 
 
-def tokenise(files: Sequence[Path], include_dirs: Sequence[Path]) -> Iterator[Lexeme]:
-    lexer = _Lexer(include_dirs)
-    for file in files:
-        yield from lexer.read(file, depth=0)
-
-
-class _Lexer:
-    def __init__(self, include_dirs: Sequence[Path]) -> None:
-        self._include_dirs = include_dirs
-        self._read_once: set[Path] = set()
-
-    def read(self, file: Path, depth: int) -> Iterator[Lexeme]:
-        name, line, line_start, doc = str(file), 1, 0, ""
-        for match in _PATTERN.finditer(_text_of(file)):
-            group = match.lastgroup
-            if group == "newline":
-                line, line_start = line + 1, match.end()
-                continue
-            assert group
-            text = match[group]
-            place = Place(name, line, match.start(group) - line_start + 1)
-            if group == "comment":
-                if text.startswith("/**"):
-                    doc = text
-                if "\n" in text:
-                    line, line_start = line + text.count("\n"), match.start(group) + text.rindex("\n") + 1
-            elif group == "include":
-                doc = ""
-                yield from self.read(self._find(match["path"], file, place, depth), depth + 1)
-            elif group == "once":
-                if file.resolve() in self._read_once:
-                    return
-                self._read_once.add(file.resolve())
-            else:
-                lexeme = Lexeme(TERMINALS.get(text) or _open_terminal(group, text, place), text)
-                lexeme.place, lexeme.doc, doc = place, doc, ""
-                yield lexeme
-
-    def _find(self, quoted: str, includer: Path, place: Place, depth: int) -> Path:
-        if depth >= _MAX_INCLUDE_DEPTH:
-            raise place.error("datalog-include", f"{quoted} includes itself", "start the file with '#pragma once'")
-        folders = [includer.parent, *self._include_dirs]
-        for folder in folders:
-            if (found := folder / quoted[1:-1]).is_file():
-                return found
-        searched = ", ".join(str(folder) for folder in folders)
-        raise place.error("datalog-include", f"cannot find {quoted}", f"check its name; looked in {searched}")
-
-
-def _text_of(file: Path) -> str:
-    try:
-        return file.read_text(encoding="utf-8-sig", errors="surrogateescape")
-    except OSError as error:
-        cause = f"cannot read this rule file: {error.strerror}"
-        raise UserError("datalog-include", cause, "check its path and permissions", str(file)) from None
+def tokenise(passage: Passage) -> Iterator[Lexeme]:
+    file, line, column = passage.start
+    line_start, doc = 1 - column, ""
+    for match in _PATTERN.finditer(passage.text):
+        group = match.lastgroup
+        if group == "newline":
+            line, line_start = line + 1, match.end()
+            continue
+        assert group
+        text = match[group]
+        if group == "comment":
+            if text.startswith("/**"):
+                doc = text
+            if "\n" in text:
+                line, line_start = line + text.count("\n"), match.start(group) + text.rindex("\n") + 1
+        else:
+            place = Place(file, line, match.start(group) - line_start + 1)
+            lexeme = Lexeme(TERMINALS.get(text) or _open_terminal(group, text, place), text)
+            lexeme.place, lexeme.doc, doc = place, doc, ""
+            yield lexeme
 
 
 def _open_terminal(group: str, text: str, place: Place) -> str:

@@ -13,6 +13,7 @@ from lark import Lark, Transformer, UnexpectedToken
 
 from pathproof.datalog.lexer import Lexeme, tokenise
 from pathproof.datalog.regex import translate_pattern
+from pathproof.datalog.sources import Passage
 from pathproof.datalog.syntax import (
     Aggregate,
     Atom,
@@ -43,16 +44,16 @@ _ESCAPES = dict(zip("\"'\\abfnrtv", "\"'\\\a\b\f\n\r\t\v", strict=True))
 _Cases = list[list[Atom | Comparison]]
 
 
-def parse(files: Sequence[Path], include_dirs: Sequence[Path]) -> list[Item]:
-    parser = _lark().parse_interactive()
+def parse(passages: Sequence[Passage]) -> list[Item]:
+    parser: Any = _lark().parse_interactive()
     seen: list[Lexeme] = []
     try:
-        for lexeme in tokenise(files, include_dirs):
+        for lexeme in (lexeme for passage in passages for lexeme in tokenise(passage)):
             seen.append(lexeme)
             parser.feed_token(lexeme)
         items: list[Item] = parser.feed_eof()
     except UnexpectedToken as error:
-        raise explain(seen, error.expected, at_end=error.token.type == "$END") from None
+        raise explain(seen, parser.accepts(), at_end=error.token.type == "$END") from None
     return items
 
 

@@ -11,7 +11,9 @@ from pathproof.datalog.components import instantiate
 from pathproof.datalog.normalise import normalise
 from pathproof.datalog.parser import parse
 from pathproof.datalog.schema import Declaration, Types, declare
-from pathproof.datalog.syntax import Aggregation, Atom, Literal, Rule, TypeDefinition
+from pathproof.datalog.souffle_tool import declared_relations
+from pathproof.datalog.sources import Passage, read_passages
+from pathproof.datalog.syntax import UNSUPPORTED, Aggregation, Atom, Literal, Rule, TypeDefinition
 from pathproof.facts.errors import UserError
 
 
@@ -34,19 +36,34 @@ class Program:
     relations: dict[str, Declaration]
     strata: list[Stratum]
     """Each comes after those that it reads."""
+    passages: list[Passage]
+    """Its text, with includes followed."""
 
     @classmethod
-    def load(cls, files: Sequence[Path], include_dirs: Sequence[Path] = ()) -> "Program":
+    def load(
+        cls, files: Sequence[Path | Passage], include_dirs: Sequence[Path] = (), engine: str = "embedded"
+    ) -> "Program":
+        """For an `engine` other than the embedded one, the rules may use anything that Soufflé has."""
+        passages = read_passages(files, include_dirs)
         try:
-            items = instantiate(parse(files, include_dirs), {})
-            types = Types(item for item in items if isinstance(item, TypeDefinition))
-            relations = declare(items, types)
-            rules = [normalise(item) for item in items if isinstance(item, Rule)]
-            for rule in rules:
-                check(rule, relations, types)
+            return cls._checked(passages)
         except RecursionError:
             raise UserError("datalog-limit", "the rules are nested too deeply", "split the longest term") from None
-        return cls(relations, _stratify(list(relations), rules))
+        except UserError as error:
+            if engine == "embedded" or error.slug != UNSUPPORTED:
+                raise
+        relations = declared_relations(passages)
+        return cls(relations, [Stratum(list(relations), [], [])], passages)
+
+    @classmethod
+    def _checked(cls, passages: list[Passage]) -> "Program":
+        items = instantiate(parse(passages), {})
+        types = Types(item for item in items if isinstance(item, TypeDefinition))
+        relations = declare(items, types)
+        rules = [normalise(item) for item in items if isinstance(item, Rule)]
+        for rule in rules:
+            check(rule, relations, types)
+        return cls(relations, _stratify(list(relations), rules), passages)
 
 
 def _uses(body: list[Literal], aggregated: bool = False) -> Iterator[tuple[Atom, bool]]:

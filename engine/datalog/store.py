@@ -9,7 +9,7 @@ import duckdb
 
 from pathproof.datalog.values import Row
 
-_SETTINGS = {
+_SETTINGS: dict[str, str | bool] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,

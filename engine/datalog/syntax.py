@@ -10,6 +10,7 @@ from typing import NamedTuple
 from pathproof.facts.errors import UserError
 
 WILDCARD = "_"
+UNSUPPORTED = "datalog-unsupported"
 NUMBERS = range(-(2**63), 2**63)
 
 
@@ -25,7 +26,8 @@ class Place(NamedTuple):
         return UserError(slug, cause, remedy, *self)
 
     def unsupported(self, feature: str, remedy: str) -> UserError:
-        return self.error("datalog-unsupported", f"the embedded engine does not support {feature}", remedy)
+        cause = f"the embedded engine does not support {feature}"
+        return self.error(UNSUPPORTED, cause, f"{remedy}, or run the rules with '--engine souffle'")
 
 
 def suggest(name: str, known: Iterable[str], otherwise: str) -> str:
