@@ -36,6 +36,9 @@ class Step(NamedTuple):
     width: int = 0
 
 
+NOWHERE = Step("", 0, 0, "node", "", "")
+
+
 @dataclass(slots=True)
 class Obligation:
     id: str
@@ -47,6 +50,25 @@ class Obligation:
     verdict: Verdict = Verdict.UNKNOWN
     patterns: tuple[str, ...] = ()
     tests: tuple[str, ...] = ()  # The named tests that cover it.
+    excuse: str | None = None  # The id of a tester's excuse. It never changes the verdict.
+
+    @property
+    def start(self) -> Step:
+        """Where reports file it. One whose routes share no step lies nowhere."""
+        return self.steps[0] if self.steps else NOWHERE
+
+    @property
+    def is_excused(self) -> bool:
+        return self.excuse is not None and self.verdict in (Verdict.UNKNOWN, Verdict.FEASIBLE)
+
+    @property
+    def status(self) -> str:
+        """The verdict, unless a tester has set it aside."""
+        return "excused" if self.is_excused else self.verdict.value
+
+    @property
+    def is_left_to_test(self) -> bool:
+        return self.excuse is None and self.verdict in (Verdict.UNKNOWN, Verdict.FEASIBLE)
 
     @property
     def is_contradicted(self) -> bool:
@@ -65,6 +87,23 @@ class Pattern:
     steps: tuple[Step, ...]
     explanation: str
     depends_on: tuple[str, ...] = ()  # The callers and callees that the proof reads.
+
+
+class ExcuseState(StrEnum):
+    APPLIED = "applied"
+    COVERED = "covered"  # A test ran something that it excuses.
+    NEEDLESS = "needless"  # All that it excuses is proved infeasible.
+    STALE = "stale"  # Its code has changed or is gone, so it excuses nothing.
+
+
+class Excuse(NamedTuple):
+    """A tester's word that some obligations are not to be tested, and where it is written."""
+
+    id: str
+    reason: str
+    file: str
+    line: int
+    state: ExcuseState
 
 
 class Unlisted(NamedTuple):
@@ -108,6 +147,22 @@ class Result:
     unlisted: list[Unlisted] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     measured: tuple[str, ...] = ()  # The criteria that tests were measured for.
+    excuses: dict[str, Excuse] = field(default_factory=dict)
+
+    def settled_by(self) -> dict[str, list[Obligation]]:
+        """The obligations that cite each pattern."""
+        found: dict[str, list[Obligation]] = {name: [] for name in self.patterns}
+        for obligation in self.obligations:
+            for name in obligation.patterns:
+                found[name].append(obligation)
+        return found
+
+    def excused_by(self) -> dict[str, list[Obligation]]:
+        found: dict[str, list[Obligation]] = {name: [] for name in self.excuses}
+        for obligation in self.obligations:
+            if obligation.excuse is not None:
+                found[obligation.excuse].append(obligation)
+        return found
 
     def summary(self) -> dict[str, Tally]:
         return {

@@ -1,0 +1,68 @@
+"""Finds the command, runs it, and turns whatever stops it into one message and an exit status.
+
+A command is the module of its name, imported only when it runs. It has `EXAMPLES`, `configure(parser)` and
+`run(arguments) -> int`, and finds the words after `--` in `arguments.rest`. A command whose words are not options
+of pathproof has `run_words(words) -> int` instead.
+"""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+
+from pathproof.facts.errors import UserError
+
+COMMANDS = {
+    "analyze": "list test obligations and prove the infeasible ones; never runs your code",
+    "explain": "say why an obligation is infeasible, or show its likeliest path",
+    "run": "run a build and its tests with the compiler wrapped, then report coverage",
+    "cc": "compile with coverage probes",
+    "report": "show verdicts and measured coverage from the store",
+    "merge": "combine the coverage of several stores",
+    "correct": "take the infeasible branches out of gcov's LCOV tracefile",
+    "excuse": "record why an obligation is not to be tested",
+    "batch": "run many analyses, in parallel or on a Dask cluster",
+    "facts": "export a program as Datalog facts",
+    "query": "run your own Datalog rules over a program",
+    "graph": "draw a control-flow graph or the call graph",
+}
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    try:
+        status = _dispatch(list(sys.argv[1:] if words is None else words))
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        # Python flushes standard output again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except Exception as error:
+        if os.environ.get("PATHPROOF_DEBUG") and not isinstance(error, UserError):
+            raise
+        from pathproof.report.diagnostics import as_user_error, show_error
+
+        show_error(as_user_error(error))
+        return 1
+    return status
+
+
+def _dispatch(words: list[str]) -> int:
+    commands = {name: summary for name, summary in COMMANDS.items() if find_spec(f"pathproof.cli.{name}")}
+    if not words or words[0] not in commands:
+        from pathproof.cli.parser import answer_without_command
+
+        return answer_without_command(words, commands)
+    name, *words = words
+    command = import_module(f"pathproof.cli.{name}")
+    if hasattr(command, "run_words"):
+        return int(command.run_words(words))
+
+    from pathproof.cli.parser import Parser
+
+    parser = Parser(f"pathproof {name}", commands[name], command.EXAMPLES)
+    command.configure(parser)
+    return int(command.run(parser.read(words)))

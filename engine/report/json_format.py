@@ -1,0 +1,93 @@
+"""The JSON report: one line for each obligation and pattern, so that two reports diff well."""
+
+import json
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import cache
+from typing import Any, TextIO
+
+from pathproof.model import Obligation, Pattern, Result, Step
+from pathproof.report.coverage import Coverage, coverage_by_criterion
+
+FORMAT = 1
+
+
+def write_json(result: Result, out: TextIO) -> None:
+    # A large program has many obligations over few steps.
+    encode_step = cache(lambda step: json.dumps(step_record(step)))
+
+    def with_steps(record: dict[str, Any], steps: Iterable[Step]) -> str:
+        return f'{json.dumps(record)[:-1]}, "steps": [{", ".join(map(encode_step, steps))}]}}'
+
+    settled, excused = result.settled_by(), result.excused_by()
+    lists: dict[str, Iterable[str]] = {
+        "obligations": (with_steps(_obligation(each), each.steps) for each in result.obligations),
+        "patterns": (
+            with_steps(_pattern(each, len(settled[each.id])), each.steps) for each in result.patterns.values()
+        ),
+        "excuses": (
+            json.dumps(each._asdict() | {"matches": len(excused[each.id])}) for each in result.excuses.values()
+        ),
+        "unlisted": (json.dumps(each._asdict()) for each in result.unlisted),
+        "notices": (json.dumps(each._asdict()) for each in result.notices),
+    }
+    out.write(f'{{"format": {FORMAT}')
+    for name, records in lists.items():
+        out.write(f',\n "{name}": [')
+        out.writelines(f"{',' if index else ''}\n  {record}" for index, record in enumerate(records))
+        out.write("]")
+    for name, value in totals(result).items():
+        out.write(f',\n "{name}": {json.dumps(value)}')
+    out.write("}\n")
+
+
+def totals(result: Result) -> dict[str, Any]:
+    coverage = coverage_by_criterion(result) if result.measured else {}
+    return {
+        "measured": list(result.measured),
+        "coverage": {name: _coverage(each) for name, each in coverage.items() if name in result.measured},
+        "summary": {name: each._asdict() for name, each in result.summary().items()},
+    }
+
+
+def step_record(step: Step) -> dict[str, Any]:
+    record = {key: getattr(step, key) for key in ("role", "file", "line", "column", "function", "text")}
+    return record if step.outcome is None else record | {"outcome": step.outcome}
+
+
+def _obligation(obligation: Obligation) -> dict[str, Any]:
+    record = {
+        "id": obligation.id,
+        "criterion": obligation.criterion,
+        "function": obligation.function,
+        "variables": obligation.variables,
+        "predicates": obligation.predicates,
+        "verdict": obligation.verdict,
+        "patterns": obligation.patterns,
+        "tests": obligation.tests,
+    }
+    return record if obligation.excuse is None else record | {"excuse": obligation.excuse}
+
+
+def _pattern(pattern: Pattern, settles: int) -> dict[str, Any]:
+    return {
+        "id": pattern.id,
+        "class": pattern.kind,
+        "cause": pattern.cause,
+        "solver": pattern.solver,
+        "explanation": pattern.explanation,
+        "depends_on": pattern.depends_on,
+        "settles": settles,
+    }
+
+
+def _coverage(coverage: Coverage) -> dict[str, Any]:
+    def as_percentage(figure: Fraction | None) -> float | None:
+        return None if figure is None else float(figure * 100)
+
+    return {
+        "raw": as_percentage(coverage.raw),
+        "adjusted": as_percentage(coverage.adjusted),
+        "with_excuses": as_percentage(coverage.with_excuses),
+        "excused": coverage.excused,
+    }

@@ -1,0 +1,157 @@
+"""The text report. Each cause is shown once, and the figures come last, where the eye lands."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TextIO, TypeVar
+
+from rich.text import Text
+
+from pathproof.model import NOWHERE, ExcuseState, Obligation, Pattern, Result, Step
+from pathproof.report.coverage import grouped, measured_obligations
+from pathproof.report.diagnostics import Excerpts, Mark, console_for, headline, plain, print_lines
+from pathproof.report.phrases import EXCUSE_WARNINGS, describe, describe_step, place_of
+from pathproof.report.terminal_tables import tables
+from pathproof.wording import counted
+
+Item = TypeVar("Item")
+
+_SHOWN_PER_CAUSE = 4
+_SHOWN_PER_LIST = 20
+
+
+def write_text(result: Result, out: TextIO, show_all: bool = False) -> None:
+    console = console_for(out)
+    report = _Report(result, show_all)
+    for section in (report.patterns(), report.excuses(), report.left_to_test(), report.notices()):
+        print_lines(console, section)
+    for table in tables(result, None if show_all else _SHOWN_PER_LIST):
+        console.print(table)
+        console.print()
+    print_lines(console, report.contradictions())
+    console.print(report.conclusion())
+
+
+class _Report:
+    def __init__(self, result: Result, show_all: bool) -> None:
+        self.result = result
+        self.show_all = show_all
+        self.excerpts = Excerpts()
+
+    def patterns(self) -> Iterator[Text]:
+        for name, settled in self.result.settled_by().items():
+            yield from self._pattern(self.result.patterns[name], settled)
+
+    def excuses(self) -> Iterator[Text]:
+        for name, excused in self.result.excused_by().items():
+            excuse = self.result.excuses[name]
+            place = f"{excuse.file}:{excuse.line}"
+            if excuse.state is ExcuseState.APPLIED:
+                yield headline(place, "note", f"excused, not proved: {excuse.reason}", name)
+            else:
+                message = f"{EXCUSE_WARNINGS[excuse.state]}: {excuse.reason}"
+                yield headline(place, "warning", message, f"{excuse.state}-excuse")
+            if excuse.state is ExcuseState.COVERED:
+                excused = [each for each in excused if each.status == "covered"]
+            yield from self._listed(excused, excuse.file)
+            yield Text()
+
+    def left_to_test(self) -> Iterator[Text]:
+        left = [each for each in measured_obligations(self.result) if each.is_left_to_test]
+        groups = grouped(sorted(left, key=lambda each: each.start), lambda each: (each.start.file, each.function))
+
+        def show(key: tuple[str, str]) -> Iterator[Text]:
+            first = groups[key][0].start
+            yield headline(
+                place_of(first), "note", f"{counted(len(groups[key]), 'obligation')} left to test in {key[1]}"
+            )
+            # Branches first: covering one usually covers the longer obligations behind it.
+            yield from self._listed(sorted(groups[key], key=lambda each: len(each.steps)), key[0])
+            yield Text()
+
+        yield from self._some(list(groups), _SHOWN_PER_LIST, show, "function")
+        if len(groups) > _SHOWN_PER_LIST and not self.show_all:
+            yield Text()
+
+    def notices(self) -> Iterator[Text]:
+        for notice in self.result.notices:
+            place = place_of(NOWHERE._replace(file=notice.file or "", line=notice.line or 0))
+            yield headline(place, "warning", notice.message, notice.slug)
+        yield from self._some(
+            sorted(self.result.unlisted, key=lambda each: -each.count),
+            _SHOWN_PER_CAUSE,
+            lambda each: [
+                headline(
+                    "pathproof",
+                    "warning",
+                    f"{each.subject} has up to {each.count:,} obligations of {each.criterion}, which is past --limit;"
+                    " they count as unknown",
+                    "unlisted",
+                )
+            ],
+            "such count",
+        )
+        if self.result.notices or self.result.unlisted:
+            yield Text()
+
+    def contradictions(self) -> Iterator[Text]:
+        for obligation in self.result.obligations:
+            if obligation.is_contradicted:
+                yield from contradiction(obligation, self.excerpts)
+                yield Text()
+
+    def conclusion(self) -> Text:
+        summary = self.result.summary().values()
+        total, infeasible = sum(each.total for each in summary), sum(each.infeasible for each in summary)
+        if contradicted := sum(each.is_contradicted for each in self.result.obligations):
+            return plain(
+                f"CONTRADICTION: tests ran {counted(contradicted, 'obligation')} proved infeasible.", "bold red"
+            )
+        if not infeasible:
+            return plain(f"Nothing was proved infeasible among {counted(total, 'obligation')}.", "bold")
+        patterns = counted(len(self.result.patterns), "pattern")
+        return plain(f"{infeasible:,} of {counted(total, 'obligation')} proved infeasible, by {patterns}.", "bold")
+
+    def _pattern(self, pattern: Pattern, settled: list[Obligation]) -> Iterator[Text]:
+        steps = pattern.steps or (settled[0].steps if settled else ())
+        last = steps[-1] if steps else NOWHERE
+        yield headline(place_of(last), "infeasible", pattern.explanation, pattern.cause)
+        yield from self.excerpts.show(marks_of(steps), last.file)
+        reads = f", which reads {', '.join(pattern.depends_on)}" if pattern.depends_on else ""
+        yield plain(f"  pattern {pattern.id} ({pattern.kind}{reads}) settles {counted(len(settled), 'obligation')}:")
+        yield from self._listed(settled, last.file)
+        yield Text()
+
+    def _listed(self, obligations: Sequence[Obligation], here: str) -> Iterator[Text]:
+        width = max(map(len, self.result.criteria), default=0)
+
+        def show(each: Obligation) -> list[Text]:
+            return [
+                Text.assemble(plain(f"    {each.id}  {each.criterion:{width}}  ", "dim"), plain(describe(each, here)))
+            ]
+
+        return self._some(obligations, _SHOWN_PER_CAUSE, show, "obligation")
+
+    def _some(
+        self, items: Sequence[Item], most: int, show: Callable[[Item], Iterable[Text]], noun: str
+    ) -> Iterator[Text]:
+        shown = items if self.show_all else items[:most]
+        for item in shown:
+            yield from show(item)
+        if len(shown) < len(items):
+            yield plain(f"    and {counted(len(items) - len(shown), f'more {noun}')}; --all lists them", "dim")
+
+
+def marks_of(steps: Sequence[Step]) -> list[Mark]:
+    return [
+        Mark(step.file, step.line, step.column, step.width, f"({number}) " * (len(steps) > 1) + describe_step(step))
+        for number, step in enumerate(steps, 1)
+    ]
+
+
+def contradiction(obligation: Obligation, excerpts: Excerpts) -> Iterator[Text]:
+    place = place_of(obligation.start)
+    tests = ", ".join(obligation.tests) or "a test"
+    message = f"{tests} ran obligation {obligation.id}, which {', '.join(obligation.patterns)} proved infeasible"
+    yield headline(place, "error", message, "contradiction")
+    yield from excerpts.show(marks_of(obligation.steps), obligation.start.file)
+    remedy = "either the tests break an assumption (--entry, or undefined behaviour), or the proof is wrong: report it"
+    yield headline(place, "note", remedy)

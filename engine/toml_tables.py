@@ -1,0 +1,70 @@
+"""Reads the TOML files that users write, so that each complaint names a line."""
+
+import re
+import tomllib
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pathproof.facts.compilation import display_path
+from pathproof.facts.errors import UserError
+from pathproof.wording import did_you_mean
+
+_POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
+
+
+@dataclass(frozen=True)
+class Table:
+    values: dict[str, Any]
+    path: Path
+    slug: str
+    lines: list[str]
+    start: int = 0  # The line of its header, or 0 for the whole file.
+
+    def error(self, cause: str, remedy: str, key: str | None = None) -> UserError:
+        found = self._lines_like(rf"""\[*\s*["']?{re.escape(key)}["']?\s*[=.\]]""") if key else []
+        return UserError(self.slug, cause, remedy, display_path(self.path), found[0] if found else self.start or None)
+
+    def allow_only(self, keys: Collection[str]) -> None:
+        for key in self.values:
+            if key not in keys:
+                raise self.error(f"unknown key `{key}`", did_you_mean(key, keys, f"use one of {', '.join(keys)}"), key)
+
+    def text(self, key: str, example: str) -> str:
+        value = self.values.get(key)
+        if not isinstance(value, str) or not value.strip():
+            cause = f"`{key}` is missing" if value is None else f"`{key}` must be some text, in quotes"
+            raise self.error(cause, f'write {key} = "{example}"', None if value is None else key)
+        return value
+
+    def tables(self, key: str) -> list["Table"]:
+        entries = self.values.get(key, [])
+        if not isinstance(entries, list) or not all(isinstance(each, dict) for each in entries):
+            raise self.error(f"`{key}` must be a list of tables", f"start each one with [[{key}]]", key)
+        headers = self._lines_like(rf"\[\[\s*{key}\s*\]\]")
+        starts = headers if len(headers) == len(entries) else [self.start] * len(entries)
+        return [replace(self, values=entry, start=start) for entry, start in zip(entries, starts, strict=True)]
+
+    def without(self, *keys: str) -> "Table":
+        return replace(self, values={key: value for key, value in self.values.items() if key not in keys})
+
+    def _lines_like(self, pattern: str) -> list[int]:
+        numbered = enumerate(self.lines[self.start :], self.start + 1)
+        return [number for number, line in numbered if re.match(pattern, line.lstrip())]
+
+
+def read_toml(path: Path, slug: str) -> Table:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        return Table(tomllib.loads(text), path, slug, text.split("\n"))
+    except OSError as error:
+        raise UserError(slug, f"cannot read it: {error.strerror}", "check the path", str(path)) from None
+    except UnicodeDecodeError:
+        raise UserError(slug, "this is not UTF-8 text", "save it as UTF-8, as TOML requires", str(path)) from None
+    except tomllib.TOMLDecodeError as error:
+        found = _POSITION.search(str(error))
+        line, column = (int(found[1]), int(found[2])) if found and found[1] else (None, None)
+        cause = f"this is not TOML: {_POSITION.sub('', str(error))}"
+        remedy = 'write each option as key = "text", key = 12 or key = ["a", "b"]'
+        raise UserError(slug, cause, remedy, display_path(path), line, column) from None
