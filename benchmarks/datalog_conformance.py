@@ -1,4 +1,4 @@
-"""Runs Soufflé's own tests on the embedded engine, and counts those that pass, are refused or come out wrong.
+"""Runs Soufflé's own tests on the embedded engine, and counts those that pass, are refused, hit a limit or are wrong.
 
 Usage: python benchmarks/datalog_conformance.py SOUFFLE_SOURCE/tests/evaluation
 """
@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from pathproof.datalog import Database, Declaration, Program
+from pathproof.datalog import Database, Declaration, Limits, Program
 from pathproof.facts.errors import UserError
 
 
@@ -28,7 +28,7 @@ def read_facts(file: Path, declaration: Declaration) -> list[tuple[int | str, ..
 
 
 def differing_outputs(test: Path, program: Program) -> list[str]:
-    with Database(program) as database:
+    with Database(program, limits=Limits(memory_bytes=2 << 30)) as database:
         for name, declaration in program.relations.items():
             if declaration.is_input and (file := test / "facts" / f"{name}.facts").exists():
                 database.insert(name, read_facts(file, declaration))
@@ -55,6 +55,8 @@ def judge(test: Path) -> tuple[str, str]:
     except UserError as error:
         if error.slug == "datalog-unsupported":
             return "refused", error.cause
+        if error.slug == "datalog-limit":
+            return "stopped", error.cause
         return "pass" if must_fail else "wrong", f"line {error.line}: {error.cause}"
     return ("wrong", f"different rows in {', '.join(differing)}") if differing else ("pass", "")
 
@@ -69,7 +71,7 @@ def main() -> int:
             outcomes[outcome] += 1
             if outcome != "pass":
                 print(f"{outcome:8}{test.name:32}{reason}", flush=True)
-    print(", ".join(f"{outcomes[outcome]} {outcome}" for outcome in ("pass", "refused", "wrong")))
+    print(", ".join(f"{outcomes[outcome]} {outcome}" for outcome in ("pass", "refused", "stopped", "wrong")))
     return 1 if outcomes["wrong"] or not outcomes else 0
 
 

@@ -49,7 +49,7 @@ class Database:
 
     @cached_property
     def _store(self) -> Store:
-        return Store(self._threads)
+        return Store(self._threads, self._limits.memory_bytes)
 
     def insert(self, name: str, rows: Iterable[tuple[int | str, ...]]) -> None:
         """Replaces the rows of an input relation."""
@@ -179,8 +179,9 @@ class Database:
     def _failure(self, stratum: Stratum, error: duckdb.Error) -> UserError:
         place = self.program.relations[stratum.relations[0]].place
         if isinstance(error, duckdb.OutOfMemoryException):
+            cause = f"'{stratum.name}' needs more memory than the limit of {self._limits.memory_bytes >> 20:,} MiB"
             remedy = "look for atoms that share no variable, or for a recursion without a bound"
-            return place.error("datalog-limit", f"ran out of memory while computing '{stratum.name}'", remedy)
+            return place.error("datalog-limit", cause, remedy)
         if isinstance(error, duckdb.DataError | duckdb.InvalidInputException):
             remedy = "guard the operation with a constraint; numbers are signed 64-bit integers"
         else:

@@ -35,6 +35,8 @@ from pathproof.datalog.syntax import (
 from pathproof.datalog.syntax_errors import explain
 
 _MAX_CASES = 1024
+# These change no row.
+_HINT_PRAGMAS = ("magic-transform", "magic-transform-exclude", "inline-exclude", "suppress-warnings")
 _LOOSEST_FIRST = ["lor", "lxor", "land", "bor", "bxor", "band", "bshl bshr bshru", "+ -", "* / %", "prefix", "^"]
 _PRECEDENCE = {operator: level for level, operators in enumerate(_LOOSEST_FIRST) for operator in operators.split()}
 _OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
@@ -48,7 +50,8 @@ def parse(passages: Sequence[Passage]) -> list[Item]:
     parser: Any = _lark().parse_interactive()
     seen: list[Lexeme] = []
     try:
-        for lexeme in (lexeme for passage in passages for lexeme in tokenise(passage)):
+        # All are read first, so that a missing feature is named before the syntax around it is blamed.
+        for lexeme in [lexeme for passage in passages for lexeme in tokenise(passage)]:
             seen.append(lexeme)
             parser.feed_token(lexeme)
         items: list[Item] = parser.feed_eof()
@@ -134,6 +137,11 @@ class _Builder(Transformer[Lexeme, list[Item]]):
 
     def instance(self, children: list[Lexeme]) -> list[Item]:
         return [Instance(_name(children[0]), _name(children[2]))]
+
+    def pragma(self, children: list[Lexeme]) -> list[Item]:
+        if children[0][1:-1] not in _HINT_PRAGMAS:
+            raise children[0].place.unsupported(f"the pragma {children[0]}", "remove it")
+        return []
 
     def name(self, children: list[Lexeme]) -> Name:
         return Name(".".join(children), children[0].place)

@@ -38,6 +38,8 @@ class Program:
     """Each comes after those that it reads."""
     passages: list[Passage]
     """Its text, with includes followed."""
+    needs_souffle: bool = False
+    """Its rules are unknown, and all relations count as one stratum."""
 
     @classmethod
     def load(
@@ -53,7 +55,7 @@ class Program:
             if engine == "embedded" or error.slug != UNSUPPORTED:
                 raise
         relations = declared_relations(passages)
-        return cls(relations, [Stratum(list(relations), [], [])], passages)
+        return cls(relations, [Stratum(list(relations), [], [])], passages, needs_souffle=True)
 
     @classmethod
     def _checked(cls, passages: list[Passage]) -> "Program":

@@ -22,7 +22,8 @@ def translate_pattern(pattern: Term) -> Constant:
         with warnings.catch_warnings(action="ignore"):
             re.compile(pattern.value)
     except (re.error, OverflowError) as error:
-        raise pattern.place.error("datalog-syntax", f"bad regular expression: {error}", "fix the pattern") from None
+        # Soufflé only warns, and then matches nothing.
+        raise pattern.place.unsupported(f"a malformed regular expression ({error})", "fix the pattern") from None
     parts, position = [], 0
     while position < len(pattern.value):
         if not (part := _PART.match(pattern.value, position)):

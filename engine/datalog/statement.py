@@ -1,5 +1,6 @@
 """Translates the rules of one stratum into one query."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -21,11 +22,12 @@ _PADDING = {NUMBER: sql_constant(0), SYMBOL: sql_constant("")}
 
 @dataclass(frozen=True)
 class Limits:
-    """Bounds on a recursion that computes new values. Any other recursion ends by itself, and has none."""
+    """The first three bound a recursion that computes new values. Any other recursion ends by itself."""
 
     rounds: int = 100_000
     rows: int = 20_000_000
     symbol_bytes: int = 10_000
+    memory_bytes: int = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
 
 
 def plain_query(rules: list[Rule], given: str | None, sources: Mapping[str, Source]) -> str:

@@ -27,8 +27,8 @@ class Table:
 
 
 class Store:
-    def __init__(self, threads: int) -> None:
-        self._connection = duckdb.connect(config={**_SETTINGS, "threads": threads})
+    def __init__(self, threads: int, memory_bytes: int) -> None:
+        self._connection = duckdb.connect(config={**_SETTINGS, "threads": threads, "memory_limit": f"{memory_bytes}B"})
         self.run("SET enable_external_access = false; SET enable_progress_bar = false; SET enable_optimizer = false")
         self._numbers = count()
         self._fan_outs: dict[tuple[Table, tuple[str, ...]], float] = {}

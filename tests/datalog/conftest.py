@@ -1,5 +1,4 @@
 import shutil
-import subprocess
 
 import pytest
 
@@ -8,9 +7,9 @@ from pathproof.datalog import Database, Program
 
 @pytest.fixture
 def load(tmp_path):
-    def load(text):
+    def load(text, engine="embedded"):
         (tmp_path / "main.dl").write_text(text, encoding="utf-8")
-        return Program.load([tmp_path / "main.dl"])
+        return Program.load([tmp_path / "main.dl"], engine=engine)
 
     return load
 
@@ -26,17 +25,19 @@ def derive(load):
     return derive
 
 
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
 @pytest.fixture
-def derive_with_souffle(tmp_path):
-    """The lines that Soufflé writes for the relation `out`, sorted."""
+def souffle():
     if not shutil.which("souffle"):
         pytest.skip("no souffle on the PATH")
-    if "64 bits" not in subprocess.run(["souffle", "--version"], capture_output=True, text=True).stdout:
-        pytest.skip("the souffle on the PATH has 32-bit numbers")
 
-    def derive(text):
-        (tmp_path / "main.dl").write_text(f"{text}\n.output out\n", encoding="utf-8")
-        subprocess.run(["souffle", "--no-preprocessor", "main.dl"], cwd=tmp_path, check=True, capture_output=True)
-        return sorted((tmp_path / "out.csv").read_text(encoding="utf-8").splitlines())
 
-    return derive
+@pytest.fixture(params=["embedded", "souffle"])
+def engine(request):
+    if request.param == "souffle":
+        request.getfixturevalue("souffle")
+    return request.param

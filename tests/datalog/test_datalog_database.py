@@ -1,6 +1,6 @@
 import pytest
 
-from pathproof.datalog import Database
+from pathproof.datalog import Database, open_database
 from pathproof.facts.errors import UserError
 
 PROGRAM = """
@@ -18,9 +18,12 @@ share(100 / N) :- label(N, _).
 
 
 @pytest.fixture
-def database(load):
-    with Database(load(PROGRAM)) as database:
+def database(load, engine):
+    with open_database(load(PROGRAM), engine) as database:
         yield database
+
+
+embedded_only = pytest.mark.parametrize("engine", ["embedded"])
 
 
 def test_an_input_that_was_never_inserted_is_empty(database):
@@ -28,18 +31,37 @@ def test_an_input_that_was_never_inserted_is_empty(database):
 
 
 def test_any_value_survives_the_round_trip(database):
-    symbols = ["", " ", "'", '"', "\\", "a\tb\r\n", "\0", "NULL", "é€😀", "\udcff", "\\u00e9", "Ã©"]
+    symbols = [
+        "",
+        " ",
+        "'",
+        '"',
+        "\\",
+        '\\"',
+        "[,",
+        "\n\n",
+        "\r",
+        "a\tb\r\n",
+        "\0",
+        "NULL",
+        "é€😀",
+        "\udcff",
+        "\\u00e9",
+        "Ã©",
+    ]
     rows = [*enumerate(symbols), (-(2**63), "least"), (2**63 - 1, "greatest")]
     database.insert("label", iter(rows + rows))
     assert sorted(database.rows("copy")) == sorted(database.rows("label")) == sorted(rows)
 
 
+@embedded_only
 def test_only_the_needed_strata_run(database):
     database.insert("edge", [(1, 2), (2, 3)])
     assert database.count("path") == 3
     assert set(database.timings) == {"edge", "path"}
 
 
+@embedded_only
 def test_inserting_replaces_rows_and_invalidates_only_what_depends_on_them(database):
     database.insert("edge", [(1, 2)])
     database.insert("label", [(1, "a")])
@@ -50,6 +72,7 @@ def test_inserting_replaces_rows_and_invalidates_only_what_depends_on_them(datab
     assert set(database.timings) == {"edge", "path"}
 
 
+@embedded_only
 def test_a_failed_evaluation_can_be_retried(database):
     database.insert("label", [(0, "a")])
     with pytest.raises(UserError, match="division by zero"):

@@ -50,7 +50,7 @@ MISTAKES = [
     ('name(»"a).', "syntax", "never ends"),
     ("»/* out(1).", "syntax", "never ends"),
     (r'name(»"\d").', "syntax", "escape"),
-    ('out(1) :- match(»"[", "a").', "syntax", "regular expression"),
+    ('out(1) :- match(»"[", "a").', "unsupported", "regular expression"),
     ("out(N) :- N = »count : { var(_); name(_) }.", "syntax", "disjunction"),
     ('»#include "absent.dl"', "include", "absent.dl"),
     ('»#include "main.dl"', "include", "#pragma once"),
@@ -66,6 +66,7 @@ MISTAKES = [
     (".comp C»<T> {}", "unsupported", "component parameters"),
     (".comp C »: D {}", "unsupported", "inheritance"),
     (".input edge(»IO=file)", "unsupported", "I/O parameters"),
+    ('.pragma »"fact-dir" "here"', "unsupported", "--engine souffle"),
     ("»#define N 1", "unsupported", "#define"),
     ('out(»ord("a")).', "unsupported", "ord"),
     ('name("a" »+ "b").', "unsupported", "cat"),
@@ -118,6 +119,12 @@ def test_failed_calculation_names_its_relation(derive, term, words):
 def test_endless_recursion_stops_at_a_limit(derive, rules, words):
     with pytest.raises(UserError, match=f"main.dl:4:.*limit of {words}.*datalog-limit"):
         derive(PRELUDE + rules, limits=Limits(rounds=50, rows=500))
+
+
+def test_a_huge_result_stops_at_the_memory_limit(derive):
+    rules = "out(X * 100000 + Y) :- X = range(0, 100000), Y = range(0, 2000)."
+    with pytest.raises(UserError, match="'out' needs more memory than the limit of 32 MiB"):
+        derive(PRELUDE + rules, limits=Limits(memory_bytes=32 << 20))
 
 
 def test_recursion_that_only_copies_values_has_no_limit(derive):

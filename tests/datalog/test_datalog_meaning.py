@@ -2,6 +2,8 @@
 
 import pytest
 
+from pathproof.datalog import open_database
+
 PRELUDE = """
 .decl edge(From: number, To: number)
 edge(1, 2). edge(1, 3). edge(2, 3). edge(3, 4).
@@ -81,7 +83,8 @@ CASES = {
         [9, 10],
     ),
     "hints": (
-        NN + ".decl p(A: number, B: number) brie p(X, Y) :- edge(X, Y). out(X, Y) :- p(X, Y). "
+        NN + '.pragma "magic-transform" "*" '
+        ".decl p(A: number, B: number) brie p(X, Y) :- edge(X, Y). out(X, Y) :- p(X, Y). "
         "out(X, Z) :- out(X, Y), p(Y, Z). .plan 0: (2, 1)",
         CLOSURE,
     ),
@@ -115,21 +118,11 @@ TERMS = {
 CASES |= {term: (f"{S if isinstance(value, str) else N}out({term}).", [value]) for term, value in TERMS.items()}
 
 
-def program_and_rows(name):
+@pytest.mark.parametrize("name", CASES)
+def test_rows(load, engine, name):
     text, rows = CASES[name]
-    return PRELUDE + text, [row if isinstance(row, tuple) else (row,) for row in rows]
-
-
-@pytest.mark.parametrize("name", CASES)
-def test_rows(derive, name):
-    text, rows = program_and_rows(name)
-    assert derive(text) == rows
-
-
-@pytest.mark.parametrize("name", CASES)
-def test_souffle_agrees(derive_with_souffle, name):
-    text, rows = program_and_rows(name)
-    assert derive_with_souffle(text) == sorted("\t".join(map(str, row)) for row in rows)
+    with open_database(load(PRELUDE + text), engine) as database:
+        assert sorted(database.rows("out")) == [row if isinstance(row, tuple) else (row,) for row in rows]
 
 
 def test_a_true_nullary_relation_has_one_empty_row(derive):

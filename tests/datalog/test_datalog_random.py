@@ -1,7 +1,7 @@
 import pytest
 from random_programs import RandomProgram
 
-from pathproof.datalog import Database
+from pathproof.datalog import Database, SouffleDatabase
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -19,3 +19,17 @@ def test_engine_agrees_with_naive_evaluation(load, monkeypatch, seed):
                 database.insert(name, given[name])
             for name, rows in program.evaluate(given).items():
                 assert sorted(database.rows(name)) == sorted(rows), f"{name} in\n{program.text}"
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_engine_agrees_with_souffle(load, souffle, seed):
+    random_program = RandomProgram(seed)
+    program = load(random_program.text)
+    with Database(program) as embedded, SouffleDatabase(program) as external:
+        for name in random_program.inputs:
+            rows = random_program.random_rows(name)
+            embedded.insert(name, rows)
+            external.insert(name, rows)
+        external.prefetch(program.relations)
+        for name in program.relations:
+            assert sorted(embedded.rows(name)) == sorted(external.rows(name)), f"{name} in\n{random_program.text}"
