@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from enum import Enum, Flag, auto
 from typing import Literal, NamedTuple
 
+from pathproof.facts import sites
+
 FAR = 1 << 60  # Past the end of every object.
 ENTRY = 0
 
@@ -169,6 +171,10 @@ class Load:
     result: Temp
     place: Place
     span: Span | None
+    site: sites.Access | None = None
+
+
+StoreSite = sites.Assignment | sites.Declarator | sites.Access | sites.Literal | None
 
 
 @dataclass(slots=True, eq=False)
@@ -177,6 +183,7 @@ class Store:
     value: Value
     span: Span | None
     target: str = ""  # The assigned expression, as written.
+    site: StoreSite = None
 
 
 @dataclass(slots=True, eq=False)
@@ -184,6 +191,7 @@ class Declare:
     """A local begins its life, with no value."""
 
     place: Place
+    site: sites.Declarator | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -198,6 +206,8 @@ class Call:
     carried: dict[int, Load] = field(default_factory=dict)  # The arguments that are bare variables.
     literals: dict[int, str] = field(default_factory=dict)  # The arguments that are string literals.
     callbacks: frozenset[str] = frozenset()  # The signatures of functions that the arguments can hand over.
+    site: sites.Invocation | None = None
+    outputs: tuple[sites.Access, ...] = ()  # What assembly says that it writes.
 
 
 class Outcome(NamedTuple):
@@ -226,6 +236,7 @@ class Branch:
     reads: list[Temp] = field(default_factory=list)  # The loads and calls written inside the condition.
     decision: Decision | None = None  # Only a required branch has one.
     decides: list[str | None] = field(default_factory=list)  # The decision's outcome that each outcome settles, if any.
+    site: sites.Test | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -243,6 +254,7 @@ class Node:
     action: Action | None = None
     successors: list[int] = field(default_factory=list)
     span: Span | None = None  # The first statement or operand that starts here.
+    site: sites.Statement | None = None
 
 
 class Unsequenced(NamedTuple):
@@ -264,6 +276,7 @@ class Function:
     parameters: list[Scalar]
     in_header: bool
     wraps: bool  # Signed overflow wraps.
+    site: sites.Definition | None = None  # None if it takes no probes.
 
     @property
     def exit(self) -> int:
@@ -288,6 +301,7 @@ class Unit:
     unmodelled: list[Unmodelled] = field(default_factory=list)
     uncontrolled_names: set[str] = field(default_factory=set)
     hosted: bool = True  # The names of the C standard's functions mean those functions.
+    digest: str = ""  # Of its tokens, but for the date and time of the build.
 
 
 def operands_of(value: Value) -> Iterator[Value]:

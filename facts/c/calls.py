@@ -5,11 +5,12 @@ from functools import cache
 
 from pycparser import c_ast
 
+from pathproof.facts import sites
 from pathproof.facts.c import literals
 from pathproof.facts.c.lowering import Lowering, Named
 from pathproof.facts.c.operands import Lvalue, Operand
 from pathproof.facts.c.parser import Ast, CannotModel, Strings
-from pathproof.facts.c.types import CType, FunctionType, Opaque, Pointer, Void, compatible, parts_of
+from pathproof.facts.c.types import Array, CType, FunctionType, Opaque, Pointer, Void, compatible, parts_of
 from pathproof.facts.ir import OTHER, Address, Call, Const, Load, Temp, Trait, unknown
 from pathproof.facts.library import contracts
 
@@ -68,21 +69,26 @@ class Calls:
         type = type if isinstance(type, FunctionType) else FunctionType(Opaque(), None)
         call = Call(Temp(type.result.scalar), callee.value, [], cx.user_span(node), type.alias_class)
         declared = type.parameters or ()
+        passed = []
         for position, argument in enumerate(written):
             operands.next()
-            self._pass(call, argument, declared[position] if position < len(declared) else None)
+            passed.append(self._pass(call, argument, declared[position] if position < len(declared) else None))
         operands.close()
         cx.graph.reads.append(call.result)
         symbol = callee.value.symbol if isinstance(callee.value, Address) else None
+        if not cx.is_silent and not (symbol and symbol.name.startswith("__builtin_va_arg_pack")):
+            has_result = None if isinstance(type.result, Opaque) else not isinstance(type.result, Void)
+            call.site = sites.Invocation(cx.written(node), cx.written(node.name), tuple(passed), has_result)
         calling = cx.graph.current
         cx.graph.act(call)
         if symbol and (Trait.NO_RETURN in symbol.traits or symbol.name == "__builtin_trap"):
             cx.graph.link(calling, [])
         return Operand(call.result, type.result)
 
-    def _pass(self, call: Call, argument: Ast, declared: CType | None) -> None:
+    def _pass(self, call: Call, argument: Ast, declared: CType | None) -> sites.Argument:
         cx, position = self._cx, len(call.arguments)
-        operand = cx.expressions.value(argument)
+        unread = cx.expressions.lower(argument)
+        operand = cx.expressions.read(unread, argument)
         if load := self.bare_variable(argument, operand):
             call.carried[position] = load
         if isinstance(argument, Strings):
@@ -93,6 +99,9 @@ class Calls:
         call.arguments.append(
             (cx.operators.convert(operand, declared) if declared else cx.operators.argument(operand)).value
         )
+        tokens = cx.written(argument)
+        is_fixed = operand.constant or cx.tokens.words[tokens.first] == "__builtin_va_arg_pack"
+        return sites.Argument(tokens, is_fixed, 0 if is_fixed else _writable_bytes(unread.type, declared))
 
     def bare_variable(self, node: Ast, operand: Operand) -> Load | None:
         """The load that just gave `operand`, if the expression is only a variable's name."""
@@ -162,7 +171,7 @@ class Calls:
         """A va_list is opaque: the arguments behind it escaped at the call, and it may point anywhere."""
         target = self._cx.expressions.lower(arguments[0])
         if isinstance(target, Lvalue):
-            self._cx.store(target, Operand(unknown(OTHER), Opaque()))
+            self._cx.store(target, Operand(unknown(OTHER), Opaque()), site=self._cx.access(arguments[0], target))
         return Operand(unknown(OTHER), Void())
 
     def _va_arg(self, arguments: list[Ast]) -> Operand:
@@ -176,6 +185,14 @@ class Calls:
     def _stop(self, _: list[Ast]) -> Operand:
         self._cx.graph.leave()
         return Operand(unknown(OTHER), Void())
+
+
+def _writable_bytes(passed: CType, declared: CType | None) -> int:
+    """The whole of an array, or the one object that a pointer points at."""
+    pointee = passed.target if isinstance(passed, Pointer) else passed if isinstance(passed, Array) else None
+    if pointee is None or pointee.const or isinstance(pointee, FunctionType):
+        return 0
+    return 0 if isinstance(declared, Pointer) and declared.target.const else pointee.size or 1
 
 
 def _callback_signatures(type: CType) -> frozenset[str]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from pycparser import c_ast
 
+from pathproof.facts import sites
 from pathproof.facts.c.lowering import Lowering
 from pathproof.facts.c.operands import Operand
 from pathproof.facts.c.parser import Ast
@@ -68,14 +69,15 @@ class Conditions:
         known = left.known if decides else None if left.known is None else right.known
         return operators.integer(None if known is None else int(bool(known)), self._cx.machine.int)
 
-    def _test(self, node: Ast, if_true: Node, if_false: Node) -> Operand:
+    def _test(self, node: Ast, if_true: Node, if_false: Node, keeps_value: bool = False) -> Operand:
         graph = self._cx.graph
         start = graph.current
         operand, reads = self.evaluate(node)
         if operand.known is not None:
             graph.link(graph.current, [if_true if operand.known else if_false])
         else:
-            branch = self.branch_on(node, operand, self._cx.operators.is_nonzero(operand), reads, _TRUTH)
+            branch = self.branch_on(node, operand, self._cx.operators.is_nonzero(operand), reads, keeps_value)
+            branch.outcomes = _TRUTH
             start.span = start.span or (branch.span if branch.required else None)
             graph.conditions.append(graph.current)
             graph.link(graph.current, [if_true, if_false])
@@ -89,15 +91,16 @@ class Conditions:
         reads, graph.reads = graph.reads, outer
         return operand, reads
 
-    def branch_on(
-        self, node: Ast, operand: Operand, value: Value, reads: list[Temp], outcomes: list[Outcome]
-    ) -> Branch:
+    def branch_on(self, node: Ast, operand: Operand, value: Value, reads: list[Temp], keeps_value: bool) -> Branch:
+        """The caller fills in its outcomes."""
         graph = self._cx.graph
         required = not (operand.constant or graph.in_system_condition)
         if not required:
             graph.reads += reads
         span = _NOWHERE if self._cx.is_silent else self._cx.span(node)
-        graph.current.action = branch = Branch(value, outcomes, span, required, reads if required else [])
+        graph.current.action = branch = Branch(value, [], span, required, reads if required else [])
+        if not (operand.constant or self._cx.is_silent):
+            branch.site = sites.Test(self._cx.written(node), keeps_value)
         return branch
 
     def perhaps(self, node: Ast) -> None:
@@ -120,7 +123,7 @@ class Conditions:
         question = cx.parser.operators[node]
         if node.iftrue is None:
             with self._decision(node.cond, question, *arms):
-                tested = self._test(node.cond, *arms)
+                tested = self._test(node.cond, arms[0], arms[1], keeps_value=True)
             constant = tested if tested.constant else None
         else:
             constant = self.decide(node.cond, question, *arms)

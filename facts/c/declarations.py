@@ -2,6 +2,7 @@
 
 from pycparser import c_ast
 
+from pathproof.facts import sites
 from pathproof.facts.c.initializers import read_initializer
 from pathproof.facts.c.lowering import Lowering, Named
 from pathproof.facts.c.operands import Lvalue, Operand, variable
@@ -100,8 +101,7 @@ class Declarations:
                 named.constant = read_initializer(cx, node.init, type.unqualified())
 
     def _declared_type(self, node: Ast) -> CType:
-        base = getattr(node.type, "type", None)
-        if isinstance(base, c_ast.InferredType) or getattr(base, "names", None) == ["__auto_type"]:
+        if _is_inferred(node):
             if node.init is None:
                 raise CannotModel("an inferred type has no initialiser")
             type = self._cx.inspect(node.init).type.qualified("const" in node.quals, "volatile" in node.quals)
@@ -140,7 +140,7 @@ class Declarations:
         traits = Trait.REASSIGNED if cx.graph.may_repeat else Trait.NONE
         named = cx.scopes[-1].names[node.name] = Named(cx.new_symbol(node.name, Storage.LOCAL, traits), type)
         if node.init is None:
-            cx.graph.act(Declare(variable(named.symbol, type).place()))
+            cx.graph.act(Declare(variable(named.symbol, type).place(), self._declarator(node)))
         else:
             self._initialize_local(node, named)
         for attribute in cx.types.attributes(node):
@@ -159,7 +159,17 @@ class Declarations:
         cx.graph.mark(span)
         operand = read_initializer(cx, node.init, named.type)
         named.type = operand.type
-        cx.store(variable(named.symbol, named.type), operand, span, node.name)
+        cx.store(variable(named.symbol, named.type), operand, span, node.name, self._declarator(node))
+
+    def _declarator(self, node: Ast) -> sites.Declarator | None:
+        cx = self._cx
+        if cx.is_silent or node in cx.parser.labels:
+            return None
+        end = name_token(node)
+        while cx.tokens.words[end] not in (",", ";"):
+            end = max(end, cx.tokens.partner.get(end, end)) + 1
+        lone = _is_inferred(node) or any(each.name == "cleanup" for each in cx.types.attributes(node))
+        return sites.Declarator(end, cx.tokens.words[end] == ";" and not cx.graph.in_loop_header, lone)
 
     def compound_literal(self, node: Ast) -> Lvalue:
         cx = self._cx
@@ -170,7 +180,8 @@ class Declarations:
             return variable(named.symbol, named.type)
         operand = read_initializer(cx, node.init, type)
         lvalue = variable(cx.new_symbol("(literal)", Storage.LOCAL, Trait.REASSIGNED), operand.type)
-        cx.store(lvalue, operand)
+        site = None if cx.is_silent else sites.Literal(cx.written(node), operand.type.size, operand.type.alignment)
+        cx.store(lvalue, operand, site=site)
         return lvalue
 
 
@@ -179,6 +190,11 @@ def name_token(declaration: Ast) -> int:
     while not isinstance(node, c_ast.TypeDecl):
         node = node.type
     return int((node.coord or declaration.coord).column)
+
+
+def _is_inferred(declaration: Ast) -> bool:
+    base = getattr(declaration.type, "type", None)
+    return isinstance(base, c_ast.InferredType) or getattr(base, "names", None) == ["__auto_type"]
 
 
 def _says_less(new: CType, old: CType) -> bool:

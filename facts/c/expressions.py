@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from pycparser import c_ast
 
+from pathproof.facts import sites
 from pathproof.facts.c import literals
 from pathproof.facts.c.lowering import Lowering, Named
 from pathproof.facts.c.operands import Lvalue, Operand, variable
@@ -49,9 +50,9 @@ class Expressions:
         return self._lowerers[type(node)](node)
 
     def value(self, node: Ast) -> Operand:
-        return self._read(self.lower(node), node)
+        return self.read(self.lower(node), node)
 
-    def _read(self, result: Operand | Lvalue, node: Ast) -> Operand:
+    def read(self, result: Operand | Lvalue, node: Ast) -> Operand:
         if isinstance(result, Operand):
             if result.height < _TALLEST:
                 return result
@@ -65,7 +66,7 @@ class Expressions:
         if isinstance(result.type, Void):
             return Operand(unknown(OTHER), Void())
         is_temporary = isinstance(result.root, Symbol) and result.root.name in ("", "(literal)")
-        return self._cx.load(result, None if is_temporary else self._cx.user_span(node))
+        return self._cx.load(result, None if is_temporary else node)
 
     def _spill(self, operand: Operand) -> Lvalue:
         temporary = self._cx.temporary(operand.type)
@@ -103,7 +104,7 @@ class Expressions:
         operands = self._cx.graph.operands()
         base = self.lower(node.name)
         if not (isinstance(base, Lvalue) and isinstance(base.type, Array | Opaque)):
-            base = self._read(base, node.name)
+            base = self.read(base, node.name)
         operands.next()
         position = self.value(node.subscript)
         operands.close()
@@ -134,7 +135,7 @@ class Expressions:
             return self._operators.address_of(lvalue, lvalue.type)
         if op.endswith(("++", "--")):
             lvalue = self.lvalue(node.expr)
-            old = self._read(lvalue, node.expr)
+            old = self.read(lvalue, node.expr)
             new = self._operators.binary(op[-1], old, self._operators.integer(1, cx.machine.int))
             stored = self._assign(node, node.expr, lvalue, new)
             return old if op.startswith("p") else stored
@@ -170,7 +171,7 @@ class Expressions:
     def _assignment(self, node: Ast) -> Operand:
         operands = self._cx.graph.operands()
         lvalue = self.lvalue(node.lvalue)
-        old = None if node.op == "=" else self._read(lvalue, node.lvalue)
+        old = None if node.op == "=" else self.read(lvalue, node.lvalue)
         operands.next()
         new = self.value(node.rvalue)
         operands.close()
@@ -182,9 +183,16 @@ class Expressions:
         if isinstance(lvalue.root, Symbol) and lvalue.root.storage is Storage.LOCAL:
             lvalue.root.traits |= Trait.REASSIGNED
         written = self._cx.user_span(target)
-        stored = self._cx.store(lvalue, operand, written and self._cx.span(node), written.text if written else "")
+        span, text = (self._cx.span(node), written.text) if written else (None, "")
+        stored = self._cx.store(lvalue, operand, span, text, self._assignment_site(node, target, lvalue))
         # A compiler may read a volatile or atomic object again for the value of the assignment.
         return Operand(unknown(stored.value.type, stored.value), stored.type) if lvalue.type.volatile else stored
+
+    def _assignment_site(self, node: Ast, target: Ast, lvalue: Lvalue) -> sites.Assignment | None:
+        access = self._cx.access(target, lvalue)
+        value = self._cx.written(node.rvalue) if isinstance(node, c_ast.Assignment) else None
+        operator = node.op.removeprefix("p")
+        return access and sites.Assignment(self._cx.written(node), access, operator, value, operator != node.op)
 
     def _cast(self, node: Ast) -> Operand:
         type = self._cx.types.of(node.to_type).unqualified()
@@ -203,7 +211,7 @@ class Expressions:
             selector = self.lower(node.expr)
             if isinstance(selector, Lvalue) and selector.width is not None:
                 raise CannotModel("compilers differ on _Generic of a bit-field")
-            type = self._read(selector, node.expr).type.unqualified()
+            type = self.read(selector, node.expr).type.unqualified()
             fits = [each.type and compatible(type, self._cx.types.of(each.type)) for each in node.associations]
         typed = [fit for fit, each in zip(fits, node.associations, strict=True) if each.type]
         if True in typed:

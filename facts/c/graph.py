@@ -38,6 +38,7 @@ class GraphBuilder:
         self.reads: list[Temp] = []  # Of the condition that is being lowered.
         self.conditions: list[Node] = []  # Of the decision that is being lowered.
         self.in_system_condition = False
+        self.in_loop_header = False
         self.unsequenced: list[Unsequenced] = []
         self._nodes: list[Node] = []
         self._numbers: dict[Node, int] = {}

@@ -8,15 +8,18 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import TYPE_CHECKING
 
+from pycparser import c_ast
+
+from pathproof.facts import sites
 from pathproof.facts.c.graph import GraphBuilder
 from pathproof.facts.c.machine import Machine
 from pathproof.facts.c.operands import Lvalue, Operand, Operators, variable
 from pathproof.facts.c.parser import Ast, Parser
 from pathproof.facts.c.source_map import SourceMap
 from pathproof.facts.c.tokens import Preprocessed
-from pathproof.facts.c.types import CType, Void
+from pathproof.facts.c.types import CType, Opaque, Void
 from pathproof.facts.compilation import Compilation
-from pathproof.facts.ir import OTHER, Call, Load, Span, Storage, Store, Symbol, Temp, Trait, Unit, Value
+from pathproof.facts.ir import OTHER, Call, Load, Span, Storage, Store, StoreSite, Symbol, Temp, Trait, Unit, Value
 from pathproof.facts.target import target_of
 
 if TYPE_CHECKING:
@@ -112,19 +115,40 @@ class Lowering:
             return None
         return self.span(node)
 
-    def load(self, lvalue: Lvalue, span: Span | None = None) -> Operand:
-        place = lvalue.place()
-        return self.operators.read(self.graph.load(Load(Temp(place.type), place, span)), lvalue)
+    def written(self, node: Ast) -> sites.Tokens:
+        return sites.Tokens(*self.parser.spans[node])
 
-    def store(self, lvalue: Lvalue, operand: Operand, span: Span | None = None, target: str = "") -> Operand:
+    def access(self, node: Ast, lvalue: Lvalue) -> sites.Access | None:
+        """None for what has neither an address nor known bits in a record that has one."""
+        if self.is_silent or (isinstance(lvalue.type, Opaque) and lvalue.index is not None):
+            return None
+        if lvalue.width is None:
+            return sites.Access(self.written(node))
+        if not isinstance(node, c_ast.StructRef) or lvalue.member_offset is None:
+            return None
+        reads_as_int = lvalue.width < self.machine.int.scalar.bits
+        record, name = self.written(node.name), node.field.name
+        field = sites.BitField(record, node.type == "->", name, lvalue.member_offset, lvalue.width, reads_as_int)
+        return sites.Access(self.written(node), field)
+
+    def load(self, lvalue: Lvalue, node: Ast = None) -> Operand:
+        """`node` is the lvalue as written, unless the front end made it up."""
+        place = lvalue.place()
+        span = None if node is None else self.user_span(node)
+        load = Load(Temp(place.type), place, span, span and self.access(node, lvalue))
+        return self.operators.read(self.graph.load(load), lvalue)
+
+    def store(
+        self, lvalue: Lvalue, operand: Operand, span: Span | None = None, target: str = "", site: StoreSite = None
+    ) -> Operand:
         """Returns the value as stored."""
         place = lvalue.place()
         value = self.operators.convert(operand, lvalue.type).value
         if value.type != place.type:
             value = self.operators.apply("convert", place.type, value)
         is_temporary = isinstance(lvalue.root, Symbol) and not lvalue.root.name
-        self.graph.act(Store(place, value, span, target), is_visible=not is_temporary)
+        self.graph.act(Store(place, value, span, target, site), is_visible=not is_temporary)
         return self.operators.read(value, lvalue)
 
-    def run_unknown_code(self, *arguments: Value) -> None:
-        self.graph.act(Call(Temp(OTHER), None, list(arguments), None))
+    def run_unknown_code(self, *arguments: Value, outputs: tuple[sites.Access, ...] = ()) -> None:
+        self.graph.act(Call(Temp(OTHER), None, list(arguments), None, outputs=outputs))

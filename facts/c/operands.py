@@ -31,6 +31,7 @@ class Lvalue:
     bounds: tuple[int, int] | None = None  # Of the outermost array or record that an index may move within.
     at_end: bool = True  # Nothing follows it in its record, so an array here may run past its declared length.
     width: int | None = None
+    member_offset: int | None = None  # Of a member, from the start of the record that it was selected from.
     record: str = ""
     member: str = ""
     in_union: bool = False
@@ -182,7 +183,7 @@ class Operators:
     def member(self, record: Lvalue, name: str) -> Lvalue:
         if not isinstance(record.type, Record) or not (path := record.type.layout.path_to(name)):
             raise CannotModel(f"the member {name} is not known")
-        result = replace(record)
+        result = replace(record, member_offset=0)
         for position in path:
             assert isinstance(result.type, Record)
             layout = result.type.layout
@@ -194,7 +195,9 @@ class Operators:
             if member.offset is None:
                 result.bounds = result.bounds or (result.offset, FAR)
                 result.index = unknown(self._bytes)
+            is_known = result.member_offset is not None and member.offset is not None
             result.offset += member.offset or 0
+            result.member_offset = result.offset - record.offset if is_known else None
             result.at_end &= layout.is_union or position == len(layout.members) - 1
             result.type, result.width = member.type.qualified(result.type.const, result.type.volatile), member.width
         return result

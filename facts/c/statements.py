@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from pycparser import c_ast
 
+from pathproof.facts import sites
 from pathproof.facts.c.graph import Label, OpenSwitch
 from pathproof.facts.c.lowering import Lowering
 from pathproof.facts.c.operands import Lvalue, Operand
@@ -48,8 +49,9 @@ class Statements:
         if structural := self._structural.get(type(node)):
             result = structural(node)
             return result if isinstance(node, c_ast.Label) and isinstance(result, Operand) else None
-        if self._cx.graph.current.span is None:
-            self._cx.graph.mark(self._cx.user_span(node))
+        if (current := self._cx.graph.current).span is None:
+            current.span = self._cx.user_span(node)
+            current.site = current.span and sites.Statement(self._cx.written(node), type(node) not in self._simple)
         if simple := self._simple.get(type(node)):
             simple(node)
             return None
@@ -99,7 +101,9 @@ class Statements:
         outer_cleanups = len(graph.cleanups)
         with self._cx.scope():
             if first is not None:
+                outer, graph.in_loop_header = graph.in_loop_header, True
                 self.lower(first)
+                graph.in_loop_header = outer
             graph.may_repeat += 1
             graph.enter(head)
             if test is None:
@@ -141,9 +145,8 @@ class Statements:
         graph.in_system_condition |= cx.is_silent or cx.source.is_system(self._keyword(node))
         operand, reads = cx.conditions.evaluate(node.cond)
         switch = OpenSwitch(cx.machine.promoted(operand.type))
-        branch = cx.conditions.branch_on(
-            node.cond, operand, cx.operators.convert(operand, switch.type).value, reads, []
-        )
+        value = cx.operators.convert(operand, switch.type).value
+        branch = cx.conditions.branch_on(node.cond, operand, value, reads, keeps_value=True)
         graph.in_system_condition, chooser = outer, graph.current
         if branch.required:
             start.span, branch.decision = start.span or branch.span, Decision(branch.span)
@@ -158,7 +161,7 @@ class Statements:
             switch.outcomes.append(Outcome("default"))
             switch.targets.append(after)
         if not switch.exact:
-            branch.value = unknown(OTHER, branch.value)
+            branch.value, branch.site = unknown(OTHER, branch.value), None
         branch.outcomes, branch.decides = switch.outcomes, [outcome.label for outcome in switch.outcomes]
         graph.link(chooser, switch.targets)
 
@@ -215,17 +218,20 @@ class Statements:
         cx = self._cx
         cx.unit.uncontrolled_names |= names_in_assembly(node.template)
         arguments: list[Value] = []
+        outputs: list[sites.Access] = []
         operands = cx.graph.operands()
         for constraint, expression in node.operands:
             operand = cx.expressions.lower(expression)
             in_register = set(constraint) <= set("rabcdSDqxinI") and not isinstance(operand.type, Array | FunctionType)
             if isinstance(operand, Lvalue):
-                read = cx.load(operand, cx.user_span(expression)) if in_register else None
+                if set(constraint) & set("=+") and (access := cx.access(expression, operand)):
+                    outputs.append(access)
+                read = cx.load(operand, expression) if in_register else None
                 operand = read or cx.operators.address_of(operand, Opaque())
             arguments.append(operand.value)
             operands.next()
         operands.close()
-        cx.run_unknown_code(*arguments)
+        cx.run_unknown_code(*arguments, outputs=tuple(outputs))
         if node.labels:
             after = Node()
             cx.graph.link(cx.graph.current, [after, *(cx.graph.label(name).node for name in node.labels)])

@@ -1,6 +1,7 @@
 """The preprocessor's output as tokens, each with the line that it came from."""
 
 import codecs
+import hashlib
 import os
 import re
 from dataclasses import dataclass, field
@@ -16,11 +17,13 @@ TOKEN = r"""
   | \.\.\. | <<= | >>= | -> | \+\+ | -- | << | >> | && | \|\| | [-+*/%&|^<>=!]= | <: | :> | <% | %> | \S
 """
 split_tokens = re.compile(TOKEN, re.VERBOSE).findall
+_split_around_tokens = re.compile(f"({TOKEN})", re.VERBOSE).split
 DIGRAPHS = {"<:": "[", ":>": "]", "<%": "{", "%>": "}"}
 _OPENERS = {"(", "[", "{", "<:", "<%"}
 _CLOSERS = {")", "]", "}", ":>", "%>"}
 _LINE_MARKER = re.compile(r'#(?:line)? (\d+) "(.*)"([ \d]*)')
 _DEFINE = re.compile(r"#define ([\w$]+)(\([^)]*\))? ?(.*)")
+_BUILD_TIME = re.compile(r'"(?:\w{3} [ \d]\d \d{4}|\d\d:\d\d:\d\d|\w{3} \w{3} [ \d]\d [\d:]{8} \d{4})"')
 
 
 class Origin(NamedTuple):
@@ -79,6 +82,27 @@ def tokenize(text: str, directory: Path) -> Preprocessed:
         line += 1
     _match_brackets(result)
     return result
+
+
+def spacing(text: str) -> list[str]:
+    """What stands before each token of `tokenize`, and after the last. Macro definitions become empty lines."""
+    gaps, gap = [], ""
+    for row in text.split("\n"):
+        if row.startswith("#"):
+            gap += "" if row.startswith(("#define", "#undef")) else row
+        else:
+            first, *others = _split_around_tokens(row)[::2]
+            gap += first
+            for each in others:
+                gaps.append(gap)
+                gap = each
+        gap += "\n"
+    return [*gaps, gap]
+
+
+def digest(tokens: Preprocessed) -> str:
+    text = _BUILD_TIME.sub("", " ".join(tokens.words))
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
 
 
 def _path(escaped: str, directory: Path) -> str:

@@ -2,6 +2,7 @@
 
 from pycparser import c_ast
 
+from pathproof.facts import sites
 from pathproof.facts.c.calls import Calls
 from pathproof.facts.c.conditions import Conditions
 from pathproof.facts.c.declarations import Declarations, name_token
@@ -11,7 +12,7 @@ from pathproof.facts.c.lowering import Lowering, Named
 from pathproof.facts.c.operands import Operand, variable
 from pathproof.facts.c.parser import Asm, Ast, CannotModel, External
 from pathproof.facts.c.statements import Statements, names_in_assembly
-from pathproof.facts.c.tokens import is_identifier, tokenize
+from pathproof.facts.c.tokens import Preprocessed, digest, is_identifier, tokenize
 from pathproof.facts.c.type_reader import TypeReader
 from pathproof.facts.c.types import FunctionType
 from pathproof.facts.compilation import Compilation, display_path
@@ -23,8 +24,12 @@ _SYMBOL_PRAGMAS = ("weak", "redefine_extname")
 
 def read_unit(compilation: Compilation, number: int) -> Unit:
     """`number` keeps the keys of its static symbols apart from those of other units."""
-    tokens = tokenize(preprocess(compilation), compilation.directory)
+    return lower_unit(compilation, tokenize(preprocess(compilation), compilation.directory), number)
+
+
+def lower_unit(compilation: Compilation, tokens: Preprocessed, number: int) -> Unit:
     cx = Lowering(compilation, tokens, number)
+    cx.unit.digest = digest(tokens)
     cx.types, cx.declarations, cx.expressions = TypeReader(cx), Declarations(cx), Expressions(cx)
     cx.conditions, cx.calls, cx.statements = Conditions(cx), Calls(cx), Statements(cx)
     cx.unit.uncontrolled_names |= {
@@ -100,9 +105,13 @@ def _define_function(cx: Lowering, node: Ast, tokens: range) -> None:
         and not origin.file.endswith(".c")
     )
     scalars = [each.type.scalar for each in parameters]
-    cx.unit.functions.append(
-        Function(symbol, span, nodes, cx.graph.unsequenced, scalars, in_header, cx.operators.wraps)
-    )
+    function = Function(symbol, span, nodes, cx.graph.unsequenced, scalars, in_header, cx.operators.wraps)
+    if not cx.is_silent and not any(each.name == "naked" for each in cx.types.attributes(declaration)):
+        last = tokens.stop - 1
+        may_lack_address = "inline" in declaration.funcspec and symbol.storage is Storage.EXTERN
+        body = sites.Tokens(cx.tokens.partner[last], last)
+        function.site = sites.Definition(sites.Tokens(tokens.start, last), body, may_lack_address)
+    cx.unit.functions.append(function)
 
 
 def _receive_parameters(cx: Lowering, node: Ast, type: FunctionType) -> list[Named]:
