@@ -104,6 +104,7 @@ class Excuse(NamedTuple):
     file: str
     line: int
     state: ExcuseState
+    advice: str = ""  # What to do about a stale one.
 
 
 class Unlisted(NamedTuple):

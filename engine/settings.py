@@ -2,8 +2,8 @@
 
 import os
 import shlex
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,8 @@ from pathproof.toml_tables import Table, read_toml
 PROJECT_FILE = Path("pathproof.toml")
 EXCUSES_FILE = Path("pathproof-excuses.toml")
 FORMATS = ("text", "json", "csv", "html", "sarif", "lcov", "cobertura")
+LINE_FORMATS = ("lcov", "cobertura")
+LINE_CRITERIA = ("all-nodes", "all-conditions")  # All that those formats can hold.
 _FORMAT_OF_SUFFIX = {
     ".json": "json",
     ".csv": "csv",
@@ -55,7 +57,10 @@ class Settings:
     @property
     def options(self) -> Options:
         names = {each.name for each in fields(Options)}
-        return Options(**{name: value for name, value in vars(self).items() if name in names})
+        options = Options(**{name: value for name, value in vars(self).items() if name in names})
+        if self.report_format in LINE_FORMATS and not self.criteria:
+            return replace(options, criteria=LINE_CRITERIA)
+        return options
 
     @property
     def scope(self) -> Scope:
@@ -85,7 +90,7 @@ def percentage(value: object) -> float:
     return value
 
 
-def _switch(value: object) -> bool:
+def switch(value: object) -> bool:
     if not isinstance(value, bool):
         raise ValueError("true or false, without quotes")
     return value
@@ -120,7 +125,7 @@ def _one_of(choices: Collection[str]) -> Callable[[object], str]:
     return read
 
 
-def read_options(table: Table) -> dict[str, Any]:
+def read_options(table: Table, more: Mapping[str, Callable[[object], object]] | None = None) -> dict[str, Any]:
     """Fields of Settings. A key is the name of a command-line option, and paths start at the file's folder."""
 
     def path(value: object) -> Path:
@@ -133,26 +138,24 @@ def read_options(table: Table) -> dict[str, Any]:
         **dict.fromkeys(("sources", "rules"), paths),
         **dict.fromkeys(("build", "excuses", "output"), path),
         **dict.fromkeys(("criteria", "entries", "stubs", "functions", "include", "exclude"), _texts),
-        **dict.fromkeys(("unit", "all", "flag-unreachable"), _switch),
+        **dict.fromkeys(("unit", "all", "flag-unreachable"), switch),
         **dict.fromkeys(("limit", "jobs"), positive),
         "flags": _words,
         "engine": _one_of(ENGINES),
         "effort": _one_of(EFFORTS),
         "format": _one_of(FORMATS),
         "fail-under": percentage,
+        **(more or {}),
     }
-    plurals = {"criterion": "criteria", "entry": "entries", "stub": "stubs", "function": "functions"}
-    plurals |= {key.replace("-", "_"): key for key in readers if "-" in key}
-    table.allow_only([*readers, *plurals])
+    spellings = {"criterion": "criteria", "entry": "entries", "stub": "stubs", "function": "functions"}
+    spellings |= {key.replace("-", "_"): key for key in readers if "-" in key}
+    table.allow_only([*readers, *spellings])
     found: dict[str, Any] = {}
-    for key, value in table.values.items():
-        name = plurals.get(key, key)
+    for key in table.values:
+        name = spellings.get(key, key)
         if name.replace("-", "_") in found:
             raise table.error(f"`{key}` is given twice, in two spellings", f"keep only `{name}`", key)
-        try:
-            found[name.replace("-", "_")] = readers[name](value)
-        except ValueError as error:
-            raise table.error(f"`{key}` cannot be {value!r}", f"make it {error}", key) from None
+        found[name.replace("-", "_")] = table.read(key, readers[name])
     return found
 
 

@@ -2,14 +2,16 @@
 
 import re
 import tomllib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pathproof.facts.compilation import display_path
 from pathproof.facts.errors import UserError
 from pathproof.wording import did_you_mean
+
+Value = TypeVar("Value")
 
 _POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
 
@@ -30,6 +32,13 @@ class Table:
         for key in self.values:
             if key not in keys:
                 raise self.error(f"unknown key `{key}`", did_you_mean(key, keys, f"use one of {', '.join(keys)}"), key)
+
+    def read(self, key: str, reader: Callable[[object], Value]) -> Value:
+        """The reader raises a ValueError that says what it takes."""
+        try:
+            return reader(self.values[key])
+        except ValueError as error:
+            raise self.error(f"`{key}` cannot be {self.values[key]!r}", f"make it {error}", key) from None
 
     def text(self, key: str, example: str) -> str:
         value = self.values.get(key)

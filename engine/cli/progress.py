@@ -48,9 +48,13 @@ def show_progress() -> Iterator["Progress"]:
 
 
 @contextmanager
-def analysing(settings: Settings, compilations: Sequence[Compilation] | None = None) -> Iterator["Analysis"]:
+def analysing(
+    settings: Settings, compilations: Sequence[Compilation] | None = None, scheduler: str | None = None
+) -> Iterator["Analysis"]:
     """Read what you need of the analysis inside the block, and print after it."""
     from pathproof.analysis import Analysis
+    from pathproof.batch.cluster import proof_executor
 
-    with show_progress() as progress:
-        yield Analysis(settings.compilations() if compilations is None else compilations, settings.options, progress)
+    compilations = settings.compilations() if compilations is None else compilations
+    with proof_executor(scheduler) as executor, show_progress() as progress:
+        yield Analysis(compilations, settings.options, progress, **({"executor": executor} if executor else {}))

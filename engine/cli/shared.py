@@ -54,6 +54,10 @@ def add_analysis_options(parser: ArgumentParser) -> None:
     add("--config", type=Path, metavar="FILE", help=f"read defaults from FILE (default: {PROJECT_FILE})")
 
 
+def add_scheduler_option(parser: ArgumentParser, what: str) -> None:
+    parser.add_argument("--scheduler", metavar="ADDRESS", help=f"run {what} on this Dask scheduler's workers")
+
+
 def add_jobs_option(add: Callable[..., object]) -> None:
     add("-j", "--jobs", type=number_option(int, positive), metavar="N", help="use N processes (default: every core)")
 
@@ -68,6 +72,10 @@ def add_report_options(parser: ArgumentParser) -> None:
     add("--excuses", type=Path, metavar="FILE", help=f"what is not to be tested, and why (default: {EXCUSES_FILE})")
     threshold = "exit with 2 if a criterion's adjusted coverage is below this"
     add("--fail-under", type=number_option(float, percentage), metavar="PERCENT", help=threshold)
+    add_unreachable_option(add)
+
+
+def add_unreachable_option(add: Callable[..., object]) -> None:
     unreachable = "in LCOV, flag infeasible branches instead of leaving them out; needs lcov 2.5"
     add("--flag-unreachable", action="store_true", default=None, help=unreachable)
 

@@ -1,11 +1,21 @@
 """Steps and obligations in words."""
 
-from pathproof.model import ExcuseState, Obligation, Step
+from collections.abc import Sequence
 
-EXCUSE_WARNINGS = {
+from pathproof.model import Excuse, ExcuseState, Obligation, Pattern, Step, Unlisted
+
+CAUSES = {
+    "assigned-value": "an assigned value decides a condition",
+    "dependent-conditions": "one condition decides another",
+    "loop-must-run": "a loop must run at least once",
+    "no-return": "a call never returns",
+    "unreachable": "nothing reaches this code",
+}
+_EXCUSE_STATES = {
+    ExcuseState.APPLIED: "excused, not proved",
     ExcuseState.COVERED: "a test covers what this excuses",
     ExcuseState.NEEDLESS: "all that this excuses is proved infeasible, so it can go",
-    ExcuseState.STALE: "the code of this excuse has changed or is gone, so it is not applied",
+    ExcuseState.STALE: "this excuse is stale, and is not applied",
 }
 _LONGEST_QUOTE = 60
 _VERBS = {"node": "reach", "def": "define", "use": "use", "call": "call"}
@@ -30,3 +40,22 @@ def describe(obligation: Obligation, here: str | None = None) -> str:
         here = step.file
     about = f"{', '.join(obligation.variables)}: " if obligation.variables else ""
     return about + (", then ".join(parts) or f"any of its routes in {obligation.function}")
+
+
+def describe_excuse(excuse: Excuse) -> str:
+    return f"{_EXCUSE_STATES[excuse.state]}: {excuse.reason}"
+
+
+def describe_contradiction(obligation: Obligation) -> str:
+    tests = ", ".join(obligation.tests) or "a test"
+    return f"{tests} ran obligation {obligation.id}, which {', '.join(obligation.patterns)} proved infeasible"
+
+
+def steps_to_show(pattern: Pattern, settled: Sequence[Obligation]) -> Sequence[Step]:
+    """A pattern with no steps of its own borrows those of an obligation."""
+    return pattern.steps or (settled[0].steps if settled else ())
+
+
+def describe_unlisted(unlisted: Unlisted) -> str:
+    count = f"up to {unlisted.count:,} obligations of {unlisted.criterion}"
+    return f"{unlisted.subject} has {count}, which is past --limit; they count as unknown"

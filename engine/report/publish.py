@@ -1,51 +1,87 @@
 """From a result to the report that the user asked for, and the exit status."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
+from pathproof.excuses import apply_excuses, written_excuses
 from pathproof.facts.errors import UserError
 from pathproof.facts.program import Program
 from pathproof.model import Result
+from pathproof.report.cobertura import write_cobertura
 from pathproof.report.coverage import coverage_by_criterion, percent
-from pathproof.report.diagnostics import Excerpts, console_for, headline, print_lines
+from pathproof.report.csv_format import write_csv
+from pathproof.report.diagnostics import Excerpts, console_for, headline, plain, print_lines
 from pathproof.report.json_format import write_json
+from pathproof.report.lcov import write_lcov
+from pathproof.report.lines import lines_by_file
+from pathproof.report.sarif import write_sarif
 from pathproof.report.terminal import contradiction, write_text
-from pathproof.settings import Settings
+from pathproof.settings import LINE_FORMATS, Settings
 
+DEFAULT_HTML_FOLDER = Path("pathproof-html")
 UNDER_THRESHOLD = 2
 CONTRADICTED = 3
 
 
 def check_destination(settings: Settings) -> None:
     """Call this before the long work, so that a slip costs no time and no source file."""
-    output = settings.output
+    written_excuses(settings)
+    check_output(settings.output, is_folder=settings.report_format == "html")
+
+
+def check_output(output: Path | None, is_folder: bool) -> None:
     if output is None:
         return
     if output.suffix in (".c", ".h", ".dl", ".toml") or output.name == "compile_commands.json":
         raise UserError("bad-output", "a report must not replace this file", "give -o another name", str(output))
-    if output.exists() and output.is_dir() != (settings.report_format == "html"):
+    if output.exists() and output.is_dir() != is_folder:
         cause = "this is a folder" if output.is_dir() else "this is a file"
         raise UserError("bad-output", cause, "give -o a folder for --format html, and a file otherwise", str(output))
 
 
 def publish(result: Result, program: Program, settings: Settings) -> int:
-    """Applies the project's scope and excuses, writes the report, and gives the exit status."""
+    """Writes the report, and gives the exit status."""
     check_destination(settings)
+    result = tailor(result, program, settings)
     write_report(result, program, settings)
     return _exit_status(result, settings)
 
 
+def tailor(result: Result, program: Program, settings: Settings) -> Result:
+    """The result as the project wants to see it: within its scope, and with its excuses."""
+    return apply_excuses(settings.scope.narrow(result, program), program, settings)
+
+
 def write_report(result: Result, program: Program, settings: Settings) -> None:
+    if settings.report_format == "html":
+        from pathproof.report.html import write_html
+
+        index = write_html(result, program, settings.output or DEFAULT_HTML_FOLDER)
+        print_lines(console_for(sys.stderr), [plain(f"pathproof: wrote {index}")])
+        return
+    write = _writer(result, settings)
     with open_output(settings.output) as out:
-        match settings.report_format:
-            case "json":
-                write_json(result, out)
-            case _:
-                write_text(result, out, settings.all)
+        write(out)
+
+
+def _writer(result: Result, settings: Settings) -> Callable[[TextIO], None]:
+    """Whatever can be refused is refused here, while the last report is still whole."""
+    if settings.report_format in LINE_FORMATS:
+        files = lines_by_file(result)
+        if not result.measured:
+            message = "no tests were measured, so every count is 0; `pathproof run` measures them"
+            print_lines(console_for(sys.stderr), [headline("pathproof", "note", message)])
+        if settings.report_format == "lcov":
+            return partial(write_lcov, files, flag_unreachable=settings.flag_unreachable)
+        return partial(write_cobertura, files)
+    if settings.report_format == "text":
+        return partial(write_text, result, show_all=settings.all)
+    return partial({"json": write_json, "csv": write_csv, "sarif": write_sarif}[settings.report_format], result)
 
 
 @contextmanager
@@ -54,7 +90,7 @@ def open_output(path: Path | None) -> Iterator[TextIO]:
         yield sys.stdout
     else:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("w", encoding="utf-8", newline="") as out:
+        with path.open("w", encoding="utf-8", errors="surrogateescape", newline="") as out:
             yield out
 
 
@@ -65,7 +101,7 @@ def _exit_status(result: Result, settings: Settings) -> int:
             excerpts = Excerpts()
             print_lines(console, (line for each in contradicted for line in contradiction(each, excerpts)))
         return CONTRADICTED
-    shortfalls = list(_shortfalls(result, settings.fail_under)) if settings.fail_under and result.measured else []
+    shortfalls = list(_shortfalls(result, settings.fail_under)) if settings.fail_under else []
     print_lines(console, (headline("pathproof", "error", each, "under-threshold") for each in shortfalls))
     return UNDER_THRESHOLD if shortfalls else 0
 

@@ -5,10 +5,18 @@ from typing import TextIO, TypeVar
 
 from rich.text import Text
 
-from pathproof.model import NOWHERE, ExcuseState, Obligation, Pattern, Result, Step
+from pathproof.model import NOWHERE, Excuse, ExcuseState, Obligation, Pattern, Result, Step, Verdict
 from pathproof.report.coverage import grouped, measured_obligations
 from pathproof.report.diagnostics import Excerpts, Mark, console_for, headline, plain, print_lines
-from pathproof.report.phrases import EXCUSE_WARNINGS, describe, describe_step, place_of
+from pathproof.report.phrases import (
+    describe,
+    describe_contradiction,
+    describe_excuse,
+    describe_step,
+    describe_unlisted,
+    place_of,
+    steps_to_show,
+)
 from pathproof.report.terminal_tables import tables
 from pathproof.wording import counted
 
@@ -41,18 +49,27 @@ class _Report:
             yield from self._pattern(self.result.patterns[name], settled)
 
     def excuses(self) -> Iterator[Text]:
-        for name, excused in self.result.excused_by().items():
-            excuse = self.result.excuses[name]
-            place = f"{excuse.file}:{excuse.line}"
+        excused = self.result.excused_by()
+
+        def show(excuse: Excuse) -> Iterator[Text]:
+            place, listed = f"{excuse.file}:{excuse.line}", excused[excuse.id]
             if excuse.state is ExcuseState.APPLIED:
-                yield headline(place, "note", f"excused, not proved: {excuse.reason}", name)
+                yield headline(place, "note", describe_excuse(excuse))
+                listed = [each for each in listed if each.is_excused]
             else:
-                message = f"{EXCUSE_WARNINGS[excuse.state]}: {excuse.reason}"
-                yield headline(place, "warning", message, f"{excuse.state}-excuse")
+                yield headline(place, "warning", describe_excuse(excuse), f"{excuse.state}-excuse")
+            if excuse.advice:
+                yield headline(place, "note", excuse.advice)
             if excuse.state is ExcuseState.COVERED:
-                excused = [each for each in excused if each.status == "covered"]
-            yield from self._listed(excused, excuse.file)
+                listed = [each for each in listed if each.verdict is Verdict.COVERED]
+            yield from self._listed(listed, excuse.file)
             yield Text()
+
+        applied = [each for each in self.result.excuses.values() if each.state is ExcuseState.APPLIED]
+        yield from self._some(applied, _SHOWN_PER_LIST, show, "excuse")
+        for excuse in self.result.excuses.values():
+            if excuse.state is not ExcuseState.APPLIED:
+                yield from show(excuse)
 
     def left_to_test(self) -> Iterator[Text]:
         left = [each for each in measured_obligations(self.result) if each.is_left_to_test]
@@ -78,15 +95,7 @@ class _Report:
         yield from self._some(
             sorted(self.result.unlisted, key=lambda each: -each.count),
             _SHOWN_PER_CAUSE,
-            lambda each: [
-                headline(
-                    "pathproof",
-                    "warning",
-                    f"{each.subject} has up to {each.count:,} obligations of {each.criterion}, which is past --limit;"
-                    " they count as unknown",
-                    "unlisted",
-                )
-            ],
+            lambda each: [headline("pathproof", "warning", describe_unlisted(each), "unlisted")],
             "such count",
         )
         if self.result.notices or self.result.unlisted:
@@ -111,7 +120,7 @@ class _Report:
         return plain(f"{infeasible:,} of {counted(total, 'obligation')} proved infeasible, by {patterns}.", "bold")
 
     def _pattern(self, pattern: Pattern, settled: list[Obligation]) -> Iterator[Text]:
-        steps = pattern.steps or (settled[0].steps if settled else ())
+        steps = steps_to_show(pattern, settled)
         last = steps[-1] if steps else NOWHERE
         yield headline(place_of(last), "infeasible", pattern.explanation, pattern.cause)
         yield from self.excerpts.show(marks_of(steps), last.file)
@@ -149,9 +158,7 @@ def marks_of(steps: Sequence[Step]) -> list[Mark]:
 
 def contradiction(obligation: Obligation, excerpts: Excerpts) -> Iterator[Text]:
     place = place_of(obligation.start)
-    tests = ", ".join(obligation.tests) or "a test"
-    message = f"{tests} ran obligation {obligation.id}, which {', '.join(obligation.patterns)} proved infeasible"
-    yield headline(place, "error", message, "contradiction")
+    yield headline(place, "error", describe_contradiction(obligation), "contradiction")
     yield from excerpts.show(marks_of(obligation.steps), obligation.start.file)
     remedy = "either the tests break an assumption (--entry, or undefined behaviour), or the proof is wrong: report it"
     yield headline(place, "note", remedy)

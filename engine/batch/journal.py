@@ -1,0 +1,46 @@
+"""The jobs that an unfinished batch has done, so that it can resume."""
+
+import json
+import os
+from contextlib import suppress
+from dataclasses import replace
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from pathproof.facts.compiler import preprocess
+from pathproof.settings import EXCUSES_FILE, Settings
+
+
+def fingerprint(settings: Settings) -> str:
+    """Of the job's options and what it reads, headers included."""
+    digest = sha256(ascii((version("pathproof"), replace(settings, jobs=1))).encode())
+    compilations = settings.compilations()
+    for compilation in compilations:
+        digest.update(ascii((compilation, preprocess(compilation))).encode())
+    for file in (*(each.file for each in compilations), *settings.rules, settings.excuses or EXCUSES_FILE):
+        digest.update(sha256(file.read_bytes() if file.is_file() else b"").digest())
+    return digest.hexdigest()
+
+
+class Journal:
+    def __init__(self, manifest: Path) -> None:
+        name = sha256(bytes(manifest.resolve())).hexdigest()[:16]
+        self._path = Path(os.environ.get("PATHPROOF_DIR") or ".pathproof") / f"batch-{name}.jsonl"
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        self._lock = Lock()
+        self.done: dict[str, dict[str, Any]] = {}
+        for line in self._path.read_bytes().splitlines() if self._path.exists() else ():
+            # The line that was being written when the batch was killed is cut short.
+            with suppress(ValueError):
+                self.done.update(json.loads(line))
+
+    def add(self, fingerprint: str, record: dict[str, Any]) -> None:
+        with self._lock, self._path.open("a") as out:
+            out.write("\n" + json.dumps({fingerprint: record}))
+
+    def discard(self) -> None:
+        self.done.clear()
+        self._path.unlink(missing_ok=True)
