@@ -36,6 +36,13 @@ def check(rule: Rule, relations: dict[str, Declaration], types: Types) -> None:
     scope.check_head(rule.head)
 
 
+def head_types(rule: Rule, relations: dict[str, Declaration], types: Types) -> list[Type]:
+    """What the body gives the head, which need not be declared."""
+    scope = _Scope(relations, types, {})
+    scope.check_body(rule.body)
+    return [scope._type(term) for term in rule.head.arguments]
+
+
 class _Scope:
     def __init__(self, relations: dict[str, Declaration], types: Types, bound: dict[str, Type]) -> None:
         self._relations = relations

@@ -7,12 +7,13 @@ from typing import Self
 
 import duckdb
 
-from pathproof.datalog.program import Program, Stratum, relations_read
+from pathproof.datalog.program import Program
 from pathproof.datalog.query import Source
 from pathproof.datalog.schema import Declaration
 from pathproof.datalog.simplify import rules_that_can_fire, separate_facts
 from pathproof.datalog.statement import COUNTERS, ENDLESS, Limits, Recursion, plain_query
 from pathproof.datalog.store import Store, Table
+from pathproof.datalog.strata import Stratum, relations_read
 from pathproof.datalog.syntax import Rule, suggest
 from pathproof.datalog.values import Row, bulk_select, checked_rows, fetched_rows
 from pathproof.facts.errors import UserError

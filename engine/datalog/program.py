@@ -1,34 +1,19 @@
 """A checked program, split into strata."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import networkx
-
-from pathproof.datalog.check import check
-from pathproof.datalog.components import instantiate
-from pathproof.datalog.normalise import normalise
-from pathproof.datalog.parser import parse
+from pathproof.datalog.cache import remembered
 from pathproof.datalog.schema import Declaration, Types, declare
 from pathproof.datalog.souffle_tool import declared_relations
 from pathproof.datalog.sources import Passage, read_passages
-from pathproof.datalog.syntax import UNSUPPORTED, Aggregation, Atom, Literal, Rule, TypeDefinition
+from pathproof.datalog.strata import Stratum, stratify
+from pathproof.datalog.syntax import UNSUPPORTED, Rule, TypeDefinition
 from pathproof.facts.errors import UserError
 
-
-@dataclass(eq=False)
-class Stratum:
-    """Relations that depend on one another, and so are computed together."""
-
-    relations: list[str]
-    rules: list[Rule]
-    reads: list[str]
-    """The relations of earlier strata that its rules mention."""
-
-    @property
-    def name(self) -> str:
-        return ", ".join(self.relations)
+# Less text than this is checked about as quickly as it is looked up.
+_WORTH_CACHING = 10_000
 
 
 @dataclass
@@ -38,8 +23,9 @@ class Program:
     """Each comes after those that it reads."""
     passages: list[Passage]
     """Its text, with includes followed."""
+    types: list[TypeDefinition]
     needs_souffle: bool = False
-    """Its rules are unknown, and all relations count as one stratum."""
+    """Its rules and types are unknown, and all relations count as one stratum."""
 
     @classmethod
     def load(
@@ -48,63 +34,39 @@ class Program:
         """For an `engine` other than the embedded one, the rules may use anything that Soufflé has."""
         passages = read_passages(files, include_dirs)
         try:
-            return cls._checked(passages)
-        except RecursionError:
-            raise UserError("datalog-limit", "the rules are nested too deeply", "split the longest term") from None
+            if sum(len(passage.text) for passage in passages) < _WORTH_CACHING:
+                return _checked(passages)
+            return remembered(repr(passages), lambda: _checked(passages))
         except UserError as error:
             if engine == "embedded" or error.slug != UNSUPPORTED:
                 raise
         relations = declared_relations(passages)
-        return cls(relations, [Stratum(list(relations), [], [])], passages, needs_souffle=True)
+        return cls(relations, [Stratum(list(relations), [], [])], passages, [], needs_souffle=True)
 
-    @classmethod
-    def _checked(cls, passages: list[Passage]) -> "Program":
+    def inputs_behind(self, names: Iterable[str]) -> list[str]:
+        """The input relations that the rows of `names` depend on."""
+        needed = set(names)
+        for stratum in reversed(self.strata):
+            if not needed.isdisjoint(stratum.relations):
+                needed.update(stratum.relations, stratum.reads)
+        return [name for name, declaration in self.relations.items() if declaration.is_input and name in needed]
+
+
+def _checked(passages: list[Passage]) -> Program:
+    # A cached program needs none of these.
+    from pathproof.datalog.check import check
+    from pathproof.datalog.components import instantiate
+    from pathproof.datalog.normalise import normalise
+    from pathproof.datalog.parser import parse
+
+    try:
         items = instantiate(parse(passages), {})
-        types = Types(item for item in items if isinstance(item, TypeDefinition))
+        definitions = [item for item in items if isinstance(item, TypeDefinition)]
+        types = Types(definitions)
         relations = declare(items, types)
         rules = [normalise(item) for item in items if isinstance(item, Rule)]
         for rule in rules:
             check(rule, relations, types)
-        return cls(relations, _stratify(list(relations), rules), passages)
-
-
-def _uses(body: list[Literal], aggregated: bool = False) -> Iterator[tuple[Atom, bool]]:
-    """Each atom of `body`, and whether it is inside an aggregate."""
-    for literal in body:
-        if isinstance(literal, Atom):
-            yield literal, aggregated
-        elif isinstance(literal, Aggregation):
-            yield from _uses(literal.aggregate.body, aggregated=True)
-
-
-def relations_read(rules: list[Rule]) -> set[str]:
-    return {atom.relation for rule in rules for atom, _ in _uses(rule.body)}
-
-
-def _stratify(names: list[str], rules: list[Rule]) -> list[Stratum]:
-    feeds: networkx.DiGraph[str] = networkx.DiGraph()
-    feeds.add_nodes_from(names)
-    feeds.add_edges_from((atom.relation, rule.head.relation) for rule in rules for atom, _ in _uses(rule.body))
-    condensed = networkx.condensation(feeds)
-    strata = []
-    for node in networkx.topological_sort(condensed):
-        members = condensed.nodes[node]["members"]
-        reads = {source for member in members for source in feeds.predecessors(member)} - members
-        strata.append(Stratum(sorted(members), [], sorted(reads)))
-    stratum_of = {name: stratum for stratum in strata for name in stratum.relations}
-    for rule in rules:
-        stratum = stratum_of[rule.head.relation]
-        stratum.rules.append(rule)
-        for atom, aggregated in _uses(rule.body):
-            if (aggregated or atom.negated) and stratum_of[atom.relation] is stratum:
-                cycle = [
-                    rule.head.relation,
-                    *reversed(networkx.shortest_path(feeds, rule.head.relation, atom.relation)),
-                ]
-                raise atom.place.error(
-                    "datalog-cycle",
-                    f"'{cycle[0]}' depends on itself through {'an aggregate' if aggregated else 'negation'}: "
-                    + " -> ".join(cycle),
-                    f"'{atom.relation}' must be complete before this rule runs; derive it without '{cycle[0]}'",
-                )
-    return strata
+    except RecursionError:
+        raise UserError("datalog-limit", "the rules are nested too deeply", "split the longest term") from None
+    return Program(relations, stratify(list(relations), rules), passages, definitions)

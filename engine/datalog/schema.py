@@ -42,6 +42,8 @@ class Column:
     """The type as declared."""
     kind: str
     """`"number"` or `"symbol"`."""
+    supertypes: frozenset[str] = field(default=frozenset(), compare=False)
+    """The subtypes that hold all its values. An alias is not listed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,7 +122,8 @@ def _columns(definition: RelationDefinition, types: Types) -> tuple[Column, ...]
     for (text, place), type_name in definition.columns:
         if text in columns:
             raise place.error("datalog-duplicate", f"column '{text}' is declared twice", "rename one of them")
-        columns[text] = Column(text, type_name.text, types.find(type_name).kind)
+        found = types.find(type_name)
+        columns[text] = Column(text, type_name.text, found.kind, frozenset.intersection(*map(frozenset, found.paths)))
     return tuple(columns.values())
 
 

@@ -9,13 +9,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pathproof.datalog.schema import NUMBER, SYMBOL, Column, Declaration
-from pathproof.datalog.sources import COMMENT, STRING, Passage
+from pathproof.datalog.sources import Passage, without_comments
 from pathproof.datalog.syntax import Place
 from pathproof.facts.errors import UserError
 
 _MAIN = "main.dl"
 _NAME = r"[\w?.]+"
-_ERROR = re.compile(r"^Error: (?P<cause>.*?)(?: in file part(?P<part>\d+)\.dl at line (?P<line>\d+))?$", re.MULTILINE)
+_ERROR = re.compile(
+    r"^Error: (?P<cause>.*) in (?:file )?part(?P<part>\d+)\.dl(?::| at line )(?P<line>\d+)", re.MULTILINE
+)
 
 
 def find_souffle() -> str:
@@ -30,16 +32,12 @@ def find_souffle() -> str:
 
 def main_text(passages: Sequence[Passage], directives: Sequence[str] = ()) -> str:
     """One file for Soufflé. It names passages by number, since Soufflé hands file names to a shell."""
+    # Soufflé takes `///` for an annotation, and allows those only in some places.
     parts = [
-        f'#line {start.line} "part{index}.dl"\n{" " * (start.column - 1)}{_without_comments(text)}'
+        f'#line {start.line} "part{index}.dl"\n{" " * (start.column - 1)}{without_comments(text)}'
         for index, (start, text) in enumerate(passages)
     ]
     return "\n".join([*parts, '#line 1 "directives.dl"', *directives, ""])
-
-
-def _without_comments(text: str) -> str:
-    """Soufflé takes `///` for an annotation, and allows those only in some places."""
-    return re.sub(f"({COMMENT})|{STRING}", lambda found: re.sub(".", " ", found[0]) if found[1] else found[0], text)
 
 
 def souffle_command(text: str, folder: Path) -> list[str]:
@@ -61,11 +59,11 @@ def run(command: Sequence[str], folder: Path, passages: Sequence[Passage] = ()) 
         return done.stdout
     remedy = "see https://souffle-lang.github.io/docs.html for the dialect"
     found = _ERROR.search(done.stderr)
-    if found and found["part"]:
+    if found:
         file = passages[int(found["part"])].start.file
         raise UserError("souffle-failed", f"Soufflé says: {found['cause']}", remedy, file, int(found["line"]))
     ending = f"signal {-done.returncode}" if done.returncode < 0 else f"status {done.returncode}"
-    said = " ".join(done.stderr.strip().splitlines()[:3])
+    said = " ".join([line for line in done.stderr.strip().splitlines() if not line.startswith("Warning")][:3])
     if not said:
         remedy = "look for a division by zero, or a recursion that runs out of memory"
     raise UserError("souffle-failed", f"Soufflé ended with {ending}" + (f": {said}" if said else ""), remedy)
@@ -85,7 +83,7 @@ def declared_relations(passages: Sequence[Passage]) -> dict[str, Declaration]:
     relations: dict[str, Declaration] = {}
     for name, signature in re.findall(rf"^\.decl ({_NAME})\((.*?)\)", text, re.MULTILINE):
         written = re.findall(rf"({_NAME}): ?({_NAME})", signature)
-        columns = tuple(Column(column, type_name, _kind(type_name, bases)) for column, type_name in written)
+        columns = tuple(_column(column, type_name, bases) for column, type_name in written)
         place = _declaration_place(name, passages)
         relations.setdefault(name, Declaration(name, columns, "", place, name in inputs, name in outputs))
     return relations
@@ -100,10 +98,11 @@ def _outside_components(listing: str) -> Iterator[str]:
         depth -= line == "}"
 
 
-def _kind(type_name: str, bases: dict[str, str]) -> str:
-    while type_name in bases:
-        type_name = bases[type_name]
-    return NUMBER if type_name in (NUMBER, "unsigned") else SYMBOL
+def _column(name: str, type_name: str, bases: dict[str, str]) -> Column:
+    chain = [type_name]
+    while chain[-1] in bases:
+        chain.append(bases[chain[-1]])
+    return Column(name, type_name, NUMBER if chain[-1] in (NUMBER, "unsigned") else SYMBOL, frozenset(chain))
 
 
 def _declaration_place(name: str, passages: Sequence[Passage]) -> Place:

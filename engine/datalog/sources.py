@@ -32,6 +32,11 @@ def read_passages(files: Sequence[Path | Passage], include_dirs: Sequence[Path])
     return [passage for file in files for passage in reader.read(file, depth=0)]
 
 
+def without_comments(text: str) -> str:
+    """All else keeps its line and column."""
+    return re.sub(f"({COMMENT})|{STRING}", lambda found: re.sub(".", " ", found[0]) if found[1] else found[0], text)
+
+
 class _Reader:
     def __init__(self, include_dirs: Sequence[Path]) -> None:
         self._include_dirs = include_dirs

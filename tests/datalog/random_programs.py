@@ -36,7 +36,8 @@ def solve(body, rows, binding):
 class RandomProgram:
     """Layer 0 is input. Rules read their own layer and lower ones, and negate or aggregate only lower ones."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, plain_aggregates=False):
+        self.plain_aggregates = plain_aggregates
         self.random = random = Random(seed)
         self.variable_count = 0
         self.layers = [[f"r{layer}{index}" for index in range(3)] for layer in range(LAYERS)]
@@ -131,6 +132,16 @@ class RandomProgram:
                 arguments.append(self.term(kind, bound))
         return matching(name, arguments)
 
+    def plain_atom(self, bound, readable):
+        name, unused, arguments = self.relation(readable), dict(bound), []
+        for kind in self.kinds[name]:
+            if (names := [each for each in unused if unused[each] == kind]) and self.random.random() < 0.5:
+                del unused[shared := self.random.choice(names)]
+                arguments.append(Term(shared, operator.itemgetter(shared)))
+            else:
+                arguments.append(self.fresh(kind, bound))
+        return matching(name, arguments)
+
     def negation(self, bound, layer):
         name = self.relation(layer)
         atom = matching(name, ["_" if self.random.random() < 0.2 else self.term(k, bound) for k in self.kinds[name]])
@@ -152,7 +163,7 @@ class RandomProgram:
 
     def aggregate(self, bound, layer, depth):
         inner = dict(bound)
-        body = self.body(inner, layer, readable=layer, depth=depth + 1)
+        body = [self.plain_atom(inner, layer)] if self.plain_aggregates else self.body(inner, layer, layer, depth + 1)
         targets = [name for name in inner if name not in bound and inner[name] == "number"]
         function = self.random.choice(["count", "sum", "min", "max"]) if targets else "count"
         target = "" if function == "count" else self.random.choice(targets)
