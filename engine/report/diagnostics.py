@@ -8,6 +8,7 @@ from typing import NamedTuple, TextIO
 
 from rich.cells import cell_len
 from rich.console import Console
+from rich.segment import Segments
 from rich.text import Text
 
 from pathproof.facts.c.source_map import read_source
@@ -41,7 +42,7 @@ def console_for(out: TextIO) -> Console:
 
 
 def plain(text: str, style: str = "") -> Text:
-    return Text(printable(text), style)
+    return Text.styled(printable(text), style)
 
 
 def headline(place: str, severity: str, message: str, tag: str = "") -> Text:
@@ -90,8 +91,8 @@ def _marked_line(line: str, number: int, marks: list[Mark]) -> Iterator[Text]:
 
 
 def print_lines(console: Console, lines: Iterable[Text]) -> None:
-    for line in lines:
-        console.print(line)
+    """Several times faster than printing each, which lays it out for wrapping."""
+    console.print(Segments(segment for line in lines for segment in line.render(console, end="\n")))
 
 
 def show_error(error: UserError) -> None:

@@ -1,4 +1,4 @@
-// Lays out and draws one function's blocks, and finds a path through an obligation's steps.
+// Lays out and draws one function's blocks.
 "use strict";
 
 const BOX = { height: 22, rankGap: 30, gap: 14, letter: 6.7, longest: 26, lane: 2 };
@@ -21,8 +21,12 @@ function orderBlocks(blocks) {
     seen.add(root);
     while (stack.length) {
       const next = blocks[stack.at(-1)].next.findLast((each) => !seen.has(each));
-      if (next === undefined) finished.push(stack.pop());
-      else stack.push(next), seen.add(next);
+      if (next === undefined) {
+        finished.push(stack.pop());
+      } else {
+        seen.add(next);
+        stack.push(next);
+      }
     }
   });
   return finished.reverse();
@@ -44,7 +48,7 @@ function layOut(blocks) {
   order.forEach((block) => place(cells[block]));
   const lanes = new Map(); // Edges to one block share their lanes, which keeps a large function narrow.
   const edges = order.flatMap((from) =>
-    blocks[from].next.map((to, outcome) => {
+    [...new Set(blocks[from].next)].map((to) => {
       const forward = isForward(from, to);
       const [top, bottom] = forward ? [cells[from].rank + 1, cells[to].rank - 1] : [cells[to].rank, cells[from].rank];
       const through = [];
@@ -56,7 +60,7 @@ function layOut(blocks) {
       const chain = forward ? [cells[from], ...through, cells[to]] : through;
       chain.slice(1).forEach((cell, index) => cell.above.includes(chain[index]) || cell.above.push(chain[index]));
       if (!forward && through.length) through[0].beside = cells[to];
-      return { from, to, outcome, forward, through: forward ? through : through.reverse() };
+      return { from, to, forward, through: forward ? through : through.reverse() };
     }),
   );
   layers.forEach(spread);
@@ -105,58 +109,26 @@ function curveOf({ forward, through }, from, to) {
   return path;
 }
 
-// A step's spots are [block, node, outcome]. The path takes each step in turn, from the entry if there is only one,
-// and passes no block that assigns to `variables` by name. It says nothing of whether the conditions can all hold.
-function pathThrough(blocks, steps, variables) {
-  const path = { blocks: new Set(), edges: new Set() };
-  let [at, node] = steps.length > 1 ? steps[0].spots[0] : [0, -1];
-  steps.forEach((step, index) => {
-    const isBarred = (block) => index > 0 && blocks[block].writes.some((name) => variables.includes(name));
-    const isHere = (spot) => spot[0] === at && (spot[1] > node || (!index && spot[1] === node));
-    const cameBy = new Map();
-    let spot = step.spots.find(isHere);
-    for (const queue = [at]; !spot && queue.length; ) {
-      const from = queue.shift();
-      blocks[from].next.forEach((to, outcome) => {
-        if (cameBy.has(to)) return;
-        cameBy.set(to, [from, outcome]);
-        spot ??= step.spots.find(([block]) => block === to);
-        if (!isBarred(to)) queue.push(to);
-      });
-    }
-    for (let block = spot?.[0]; cameBy.has(block); ) {
-      const [from, outcome] = cameBy.get(block);
-      path.blocks.add(from);
-      path.edges.add(`${from} ${outcome}`);
-      block = from === at ? undefined : from;
-    }
-    const [block, own, outcome] = spot ?? step.spots[0];
-    path.blocks.add(block);
-    if (outcome !== null) path.edges.add(`${block} ${outcome}`);
-    [at, node] = outcome === null ? [block, own] : [blocks[block].next[outcome], -1];
-  });
-  return path;
-}
-
 class GraphPane {
   constructor(container) {
     this.container = container;
   }
 
   show(blocks, file) {
-    if (this.blocks === blocks) return;
     this.blocks = blocks;
-    if (!blocks) return this.container.replaceChildren();
+    if (!blocks.length) return this.container.replaceChildren();
     const { cells, edges, all } = layOut(blocks);
     this.edges = new Map(
       edges.map((edge) => {
-        const [from, label] = [cells[edge.from], blocks[edge.from].labels[edge.outcome]];
+        const [from, { labels, next }] = [cells[edge.from], blocks[edge.from]];
+        const own = labels.filter((_, outcome) => next[outcome] === edge.to);
+        const label = own.length > 2 ? `${own[0]} and ${own.length - 1} more` : own.join(", ");
         const toward = edge.through[0] ?? cells[edge.to];
-        const isSwitch = blocks[edge.from].next.length > 2;
+        const isSwitch = next.length > 2;
         const [x, below] = isSwitch ? [toward.x, BOX.rankGap - 6] : [(from.x + toward.x) / 2, BOX.rankGap / 2 + 3];
-        const text = label && shape("text", { x, y: topOf(from) + BOX.height + below }, label.replace(/^case /, ""));
+        const text = label && shape("text", { x, y: topOf(from) + BOX.height + below }, label.replaceAll("case ", ""));
         const line = shape("path", { d: curveOf(edge, from, cells[edge.to]), "marker-end": "url(#arrow)" });
-        return [`${edge.from} ${edge.outcome}`, shape("g", { class: "edge" }, line, text)];
+        return [`${blocks[edge.from].id} ${blocks[edge.to].id}`, shape("g", { class: "edge" }, line, text)];
       }),
     );
     this.boxes = blocks.map((block, index) => {
@@ -182,15 +154,17 @@ class GraphPane {
   }
 
   light(path, steps, currentBlock) {
-    if (!this.blocks) return;
+    if (!this.blocks.length) return;
     for (const [key, edge] of this.edges) edge.classList.toggle("on-path", path.edges.has(key));
-    this.boxes.forEach((box, block) => {
+    this.boxes.forEach((box, index) => {
+      const block = this.blocks[index].id;
       const labels = steps.filter(({ step }) => step.spots.some(([own]) => own === block)).map(({ label }) => label);
       box.classList.toggle("on-path", path.blocks.has(block));
       box.classList.toggle("step", labels.length > 0);
       box.lastChild.textContent = labels.join(" ");
     });
-    const [inner, outer] = [(this.boxes[currentBlock] ?? this.boxes[0]), this.container].map((each) => each.getBoundingClientRect());
+    const inner = this.boxes[this.blocks.findIndex(({ id }) => id === currentBlock)].getBoundingClientRect();
+    const outer = this.container.getBoundingClientRect();
     this.container.scrollTop += inner.top - outer.top - outer.height / 2;
     this.container.scrollLeft += inner.left + inner.width / 2 - outer.left - outer.width / 2;
   }

@@ -1,6 +1,7 @@
 // The source pane: highlighted C, verdicts in the margin, and the lit steps.
 "use strict";
 
+const ROWS_PER_GROUP = 50;
 const KEYWORDS = `auto bool break case char const continue default do double else enum extern float for goto if inline
   int long register restrict return short signed sizeof static struct switch typedef union unsigned void volatile while`;
 const TOKEN_KINDS = {
@@ -71,8 +72,13 @@ class SourcePane {
       return file === part.file && element("a", { class: "more", href: linkTo({ file, line }) }, text);
     };
     const missing = !part.lines.length && element("p", {}, "The source could not be read when this report was made.");
-    const children = [neighbour(-1, "↑ Earlier lines"), missing, this.rows, neighbour(1, "↓ Later lines")];
-    this.container.replaceChildren(element("div", { class: "rows" }, children));
+    // The browser lays out only the groups in view, so it must be told their size.
+    const groups = [...Map.groupBy(this.rows, (_, index) => Math.floor(index / ROWS_PER_GROUP)).values()].map((rows) =>
+      element("div", { class: "group", style: `--rows: ${rows.length}` }, rows),
+    );
+    const widest = part.lines.reduce((most, line) => Math.max(most, line.replaceAll("\t", " ".repeat(8)).length), 0);
+    const children = [neighbour(-1, "↑ Earlier lines"), missing, groups, neighbour(1, "↓ Later lines")];
+    this.container.replaceChildren(element("div", { class: "rows", style: `--columns: ${widest}` }, children));
   }
 
   showVerdicts(obligations, measured) {
@@ -107,7 +113,9 @@ class SourcePane {
     for (const [line, own] of Map.groupBy(here, ({ step }) => step.line)) {
       if (!rowAt(line)) continue;
       const code = codeOf(this.pieces[line - this.part.first], own.map(({ step }) => step));
-      code.append(element("span", { class: "notes" }, own.map(({ step, label }) => stepNote(step, label))));
+      const alike = [...Map.groupBy(own, ({ step }) => step).values()];
+      const notes = alike.map((group) => stepNote(group[0].step, ...group.map(({ label }) => label)));
+      code.append(element("span", { class: "notes" }, notes));
       rowAt(line).lastChild.replaceWith(code);
     }
     const current = rowAt(currentLine);
@@ -120,7 +128,8 @@ class SourcePane {
 }
 
 const badge = (status, text = "") => element("span", { class: `badge ${status}` }, STATUSES[status].sign + text);
-const stepNote = (step, label) => element("span", { class: "note" }, element("b", {}, label), " ", quoted(step.phrase));
+const stepNote = (step, ...labels) =>
+  element("span", { class: "note" }, labels.map((label) => [element("b", {}, label), " "]), quoted(step.phrase));
 
 // Explanations put source text between backticks.
 const quoted = (text) => text.split("`").map((piece, index) => (index % 2 ? element("samp", {}, piece) : piece));

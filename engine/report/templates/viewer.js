@@ -57,15 +57,18 @@ async function render() {
 
 function lightSteps(name) {
   const { part, shown, obligation } = view;
-  const blocks = part.graphs.get(name);
+  const blocks = part.graphs.get(name) ?? [];
   const drawn = view.steps.filter(({ step }) => step.file === part.file && step.inFunction === name && step.spots.length);
   const owner = view.steps[view.stepIndex]?.owner;
   const followed = drawn.filter((each) => each.owner === owner).map(({ step }) => step);
   const path = pathThrough(blocks, followed, owner === obligation ? (obligation?.variables ?? []) : []);
-  graphPane.show(blocks, part.file);
-  graphPane.light(path, drawn, shown.spots?.[0]?.[0] ?? blocks?.findIndex((block) => block.lines.includes(shown.line)));
-  const hint = followed.length ? " · thick: a shortest path through the steps, conditions unchecked" : "";
-  byId("caption").textContent = blocks ? name + hint : "";
+  const current = shown.spots?.[0]?.[0] ?? Math.max(0, blocks.findIndex((block) => block.lines.at(-1) >= shown.line));
+  const chosen = blocksToDraw(blocks, [current, ...path.blocks]);
+  graphPane.show(chosen, part.file);
+  graphPane.light(path, drawn, current);
+  const share = chosen.length < blocks.length && `${chosen.length} of ${blocks.length} blocks`;
+  const hint = followed.length > 0 && "thick: a shortest path through the steps, conditions unchecked";
+  byId("caption").textContent = blocks.length ? [name, share, hint].filter(Boolean).join(" · ") : "";
   sourcePane.light(view.steps, [...path.blocks].flatMap((block) => blocks[block].lines), shown.line);
 }
 
