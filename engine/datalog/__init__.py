@@ -1,10 +1,10 @@
 """Runs rules in Soufflé's dialect of Datalog, on DuckDB or on Soufflé itself."""
 
 from pathproof.datalog.database import Database
+from pathproof.datalog.limits import Limits
 from pathproof.datalog.program import Program
 from pathproof.datalog.schema import Column, Declaration
 from pathproof.datalog.souffle import SouffleDatabase
-from pathproof.datalog.statement import Limits
 from pathproof.facts.errors import UserError
 
 __all__ = ["Column", "Database", "Declaration", "Limits", "Program", "SouffleDatabase", "open_database"]

@@ -39,6 +39,12 @@ def normalise(rule: Rule) -> Rule:
     )
 
 
+def counted_variables(aggregate: Aggregate) -> set[str]:
+    """`count` and `sum` see each distinct value of these once."""
+    names = names_in(term for literal in aggregate.body for term in terms_of(literal)) - {WILDCARD}
+    return names if aggregate.counts_wildcards else {name for name in names if not is_generated(name)}
+
+
 def _is_scan(written: list[Literal], normal: list[Literal]) -> bool:
     """Whether Soufflé aggregates straight over one relation, and not over a table of the body's named variables."""
     atoms = positive_atoms(written)

@@ -56,6 +56,7 @@ def _checked(passages: list[Passage]) -> Program:
     # A cached program needs none of these.
     from pathproof.datalog.check import check
     from pathproof.datalog.components import instantiate
+    from pathproof.datalog.loops import compile_loops
     from pathproof.datalog.normalise import normalise
     from pathproof.datalog.parser import parse
 
@@ -69,4 +70,7 @@ def _checked(passages: list[Passage]) -> Program:
             check(rule, relations, types)
     except RecursionError:
         raise UserError("datalog-limit", "the rules are nested too deeply", "split the longest term") from None
-    return Program(relations, stratify(list(relations), rules), passages, definitions)
+    strata = stratify(list(relations), rules)
+    for stratum in strata:
+        stratum.loops = compile_loops(stratum)
+    return Program(relations, strata, passages, definitions)

@@ -8,11 +8,10 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 
 from pathproof.datalog.functors import FUNCTORS, SYMBOL_TESTS
-from pathproof.datalog.normalise import is_generated
+from pathproof.datalog.normalise import counted_variables
 from pathproof.datalog.order import Agenda, binding, calls_in
 from pathproof.datalog.syntax import (
     WILDCARD,
-    Aggregate,
     Aggregation,
     Atom,
     Call,
@@ -270,7 +269,7 @@ class Query:
         is_extreme = aggregate.function in ("min", "max")
         kept = names_in([aggregate.target] if aggregate.target else []).union(shared)
         if not is_extreme:
-            kept |= _counted_variables(aggregate)
+            kept |= counted_variables(aggregate)
         inner.solve(aggregate.body, kept)
         if not is_extreme and inner._has_duplicates(kept):
             inner._nest(distinct=True)
@@ -290,9 +289,3 @@ class Query:
             self._where.append(f"{self._values[result]} = {total}")
         else:
             self._values[result] = total
-
-
-def _counted_variables(aggregate: Aggregate) -> set[str]:
-    """`count` and `sum` see each distinct value of these once."""
-    names = names_in(term for literal in aggregate.body for term in terms_of(literal)) - {WILDCARD}
-    return names if aggregate.counts_wildcards else {name for name in names if not is_generated(name)}

@@ -5,21 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from pathproof.datalog.schema import Declaration
-from pathproof.datalog.syntax import Atom, Constant, Literal, Rule, Variable, positive_atoms, terms_of, variables_of
-from pathproof.datalog.values import Row
-
-
-def separate_facts(rules: list[Rule]) -> tuple[dict[str, list[Row]], list[Rule]]:
-    """The rows that are written as facts, and the other rules."""
-    facts: dict[str, list[Row]] = {}
-    others = []
-    for rule in rules:
-        row = tuple(term.value for term in rule.head.arguments if isinstance(term, Constant))
-        if rule.body or len(row) < len(rule.head.arguments):
-            others.append(rule)
-        else:
-            facts.setdefault(rule.head.relation, []).append(row)
-    return facts, others
+from pathproof.datalog.syntax import Atom, Literal, Rule, Variable, positive_atoms, terms_of, variables_of
 
 
 def rules_that_can_fire(rules: list[Rule], seeded: set[str], counts: Mapping[str, int]) -> list[Rule]:

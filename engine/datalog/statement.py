@@ -1,9 +1,8 @@
 """Translates the rules of one stratum into one query."""
 
-import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 
+from pathproof.datalog.limits import Limits
 from pathproof.datalog.order import calls_in
 from pathproof.datalog.query import RECURSION, Query, Source, Statement
 from pathproof.datalog.schema import NUMBER, SYMBOL, Declaration
@@ -18,16 +17,6 @@ _ASSUMED_FAN_OUT = 10
 # DuckDB limits the depth of a statement, and a chain of unions counts in full.
 _LONGEST_UNION = 100
 _PADDING = {NUMBER: sql_constant(0), SYMBOL: sql_constant("")}
-
-
-@dataclass(frozen=True)
-class Limits:
-    """The first three bound a recursion that computes new values. Any other recursion ends by itself."""
-
-    rounds: int = 100_000
-    rows: int = 20_000_000
-    symbol_bytes: int = 10_000
-    memory_bytes: int = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
 
 
 def plain_query(rules: list[Rule], given: str | None, sources: Mapping[str, Source]) -> str:

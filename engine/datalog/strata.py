@@ -1,9 +1,10 @@
 """Orders relations so that each is computed after those that it reads."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from pathproof.datalog.syntax import Aggregation, Atom, Literal, Rule
+from pathproof.datalog.syntax import Aggregation, Atom, Constant, Literal, Rule
+from pathproof.datalog.values import Row
 
 
 @dataclass(eq=False)
@@ -14,6 +15,10 @@ class Stratum:
     rules: list[Rule]
     reads: list[str]
     """The relations of earlier strata that its rules mention."""
+    facts: dict[str, list[Row]] = field(default_factory=dict)
+    """The rows that are written as facts, which are not among `rules`."""
+    loops: bytes | None = None
+    """Its rules as Python code, if they can be."""
 
     @property
     def name(self) -> str:
@@ -48,7 +53,11 @@ def stratify(names: list[str], rules: list[Rule]) -> list[Stratum]:
     stratum_of = {name: stratum for stratum in strata for name in stratum.relations}
     for rule in rules:
         stratum = stratum_of[rule.head.relation]
-        stratum.rules.append(rule)
+        row = tuple(term.value for term in rule.head.arguments if isinstance(term, Constant))
+        if rule.body or len(row) < len(rule.head.arguments):
+            stratum.rules.append(rule)
+        else:
+            stratum.facts.setdefault(rule.head.relation, []).append(row)
         for atom, aggregated in _uses(rule.body):
             if (aggregated or atom.negated) and stratum_of[atom.relation] is stratum:
                 cycle = [

@@ -36,8 +36,12 @@ def souffle():
         pytest.skip("no souffle on the PATH")
 
 
-@pytest.fixture(params=["embedded", "souffle"])
-def engine(request):
+@pytest.fixture(params=["embedded", "duckdb", "souffle"])
+def engine(request, monkeypatch):
+    """The embedded engine runs twice, since it leaves only large strata to DuckDB."""
     if request.param == "souffle":
         request.getfixturevalue("souffle")
-    return request.param
+        return "souffle"
+    if request.param == "duckdb":
+        monkeypatch.setattr("pathproof.datalog.small.MOST_ROWS_READ", -1)
+    return "embedded"

@@ -23,7 +23,7 @@ def database(load, engine):
         yield database
 
 
-embedded_only = pytest.mark.parametrize("engine", ["embedded"])
+embedded_only = pytest.mark.parametrize("engine", ["embedded", "duckdb"], indirect=True)
 
 
 def test_an_input_that_was_never_inserted_is_empty(database):

@@ -63,6 +63,11 @@ CASES = {
     "aggregate in recursion": (N + "out(1). out(M) :- out(X), M = max Y : edge(X, Y).", [1, 3, 4]),
     "range": (N + "out(X) :- X = range(3, 1); X = range(10, 15, 2); X = range(20, 30, 0).", [2, 3, 10, 12, 14, 20]),
     "order of symbols": (S + 'out(W) :- word(W), W > "y".', ["z", "é"]),
+    "half a character": (
+        N + '.decl a, b(S: symbol) a(substr("é", 0, 1)). b(S) :- a(S). out(strlen(S)) :- b(S).',
+        [1],
+    ),
+    "symbols are not code": (S + """out(cat("'){", "\\\\', x")) :- node(1).""", ["'){\\', x"]),
     "contains": (S + 'out(W) :- word(W), contains("\'", W).', ["it's"]),
     "match is whole and by bytes": (S + 'out(W) :- word(W), match(".", W).', ["z"]),
     "negated match": (S + r'out(W) :- word(W), !match("[a-z\\s]{1,2}(\\Ws)?", W).', ["é"]),

@@ -4,12 +4,17 @@ from random_programs import RandomProgram
 from pathproof.datalog import Database, SouffleDatabase
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(90))
 def test_engine_agrees_with_naive_evaluation(load, monkeypatch, seed):
-    if seed % 2:
-        # Take the paths that are meant for large tables.
-        monkeypatch.setattr("pathproof.datalog.database._LARGE", 0)
+    # The seeds take turns: in Python, on DuckDB, as if tables were large, and in Python where it takes few steps.
+    if seed % 4 in (1, 2):
+        monkeypatch.setattr("pathproof.datalog.small.MOST_ROWS_READ", -1)
+    if seed % 4 == 2:
+        monkeypatch.setattr("pathproof.datalog.large._LARGE", 0)
         monkeypatch.setattr("pathproof.datalog.store._WORTH_MEASURING", 0)
+    if seed % 4 == 3:
+        monkeypatch.setattr("pathproof.datalog.small._STEPS", 15)
+        monkeypatch.setattr("pathproof.datalog.small._STEPS_OF_RECURSION", 60)
     program = RandomProgram(seed)
     given = {}
     with Database(load(program.text)) as database:
