@@ -40,6 +40,10 @@ class Compilation:
     directory: Path
     command: tuple[str, ...]  # The compiler and its flags, with no input or output.
 
+    @property
+    def order(self) -> tuple[Path, Path, tuple[str, ...]]:
+        return self.file, self.directory, self.command
+
     def has_flag(self, on: Sequence[str], off: Sequence[str] = ()) -> bool:
         """Whether the last of these flags is one of `on`."""
         return next((word in on for word in reversed(self.command) if word in on or word in off), False)
@@ -58,12 +62,12 @@ def find_compilations(sources: Sequence[Path], build: Path | None, flags: Sequen
             raise UserError("no-sources", "no source files were given", "name C files or folders, or -p BUILD_DIR")
         compiler = _split(os.environ.get("CC") or "cc", "$CC")
         files = [file for source in sources for file in _c_files(source)]
-        found = [_compilation(file, Path.cwd(), [*compiler, *flags]) for file in files]
+        found = [compilation_of(file, Path.cwd(), [*compiler, *flags]) for file in files]
     else:
         found = list(_read_database(build / "compile_commands.json" if build.is_dir() else build, flags))
         if sources:
             found = [each for source in sources for each in _entries_under(source, found)]
-    return sorted(set(found), key=lambda each: (each.file, each.directory, each.command))
+    return sorted(set(found), key=lambda each: each.order)
 
 
 def _c_files(source: Path) -> list[Path]:
@@ -117,7 +121,7 @@ def _read_database(path: Path, flags: Sequence[str]) -> Iterator[Compilation]:
         if Path(file).suffix == ".c":
             any_found = True
             directory = (path.parent / folder).absolute()
-            yield _compilation(directory / file, directory, [*words, *flags])
+            yield compilation_of(directory / file, directory, [*words, *flags])
     if not any_found:
         raise UserError("no-sources", "it lists no C file", remedy, str(path))
 
@@ -129,18 +133,18 @@ def _split(command: str, origin: str) -> list[str]:
         raise UserError("bad-command", f"cannot split `{command}`: {error}", "mend its quotes", origin) from None
 
 
-def _expand_response_files(words: Sequence[str], directory: Path, opened: tuple[Path, ...] = ()) -> Iterator[str]:
+def expand_response_files(words: Sequence[str], directory: Path, opened: tuple[Path, ...] = ()) -> Iterator[str]:
     for word in words:
         if word.startswith("@") and (file := directory / word[1:]).is_file() and file not in opened:
             text = file.read_text(encoding="utf-8-sig", errors="surrogateescape")
-            yield from _expand_response_files(_split(text, str(file)), directory, (*opened, file))
+            yield from expand_response_files(_split(text, str(file)), directory, (*opened, file))
         else:
             yield word
 
 
-def _compilation(file: Path, directory: Path, words: Sequence[str]) -> Compilation:
+def compilation_of(file: Path, directory: Path, words: Sequence[str]) -> Compilation:
     command: list[str] = []
-    remaining = _expand_response_files(words, directory)
+    remaining = expand_response_files(words, directory)
     for word in remaining:
         if word in _DROPPED_WITH_VALUE:
             next(remaining, None)

@@ -301,7 +301,7 @@ class Unit:
     unmodelled: list[Unmodelled] = field(default_factory=list)
     uncontrolled_names: set[str] = field(default_factory=set)
     hosted: bool = True  # The names of the C standard's functions mean those functions.
-    digest: str = ""  # Of its tokens, but for the date and time of the build.
+    digest: str = ""  # Of its tokens.
 
 
 def operands_of(value: Value) -> Iterator[Value]:

@@ -77,7 +77,7 @@ class Calls:
         cx.graph.reads.append(call.result)
         symbol = callee.value.symbol if isinstance(callee.value, Address) else None
         if not cx.is_silent and not (symbol and symbol.name.startswith("__builtin_va_arg_pack")):
-            has_result = None if isinstance(type.result, Opaque) else not isinstance(type.result, Void)
+            has_result = None if type == FunctionType(Opaque(), None) else not isinstance(type.result, Void)
             call.site = sites.Invocation(cx.written(node), cx.written(node.name), tuple(passed), has_result)
         calling = cx.graph.current
         cx.graph.act(call)

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from pathproof.facts.c.parser import CannotModel
 from pathproof.facts.c.types import CType
-from pathproof.facts.ir import Action, Call, Load, Node, Outcome, Span, Store, Temp, Unsequenced, Value
+from pathproof.facts.ir import Action, Branch, Call, Load, Node, Outcome, Span, Store, Temp, Unsequenced, Value
 
 
 @dataclass
@@ -97,6 +97,13 @@ class GraphBuilder:
             self._last_effect = len(self._events)
             self._events.append(self._numbers[self.current])
         self.split()
+
+    def forget_sites(self) -> None:
+        """For the sizes of array parameters, which are written where no probe can go."""
+        for node in self._nodes:
+            for part in (*node.loads, node.action):
+                if isinstance(part, Load | Store | Call | Branch):
+                    part.site = None
 
     def label(self, name: str) -> Label:
         scope = next((scope for scope in reversed(self.labels) if name in scope), self.labels[0])

@@ -111,7 +111,8 @@ class SourceMap:
         return len(before) == len(after) == before.count("(") == after.count(")") and last <= end.expansion_last
 
     def _words_of_user_macro(self, name: str) -> set[str]:
-        words, pending = set(), [name]
+        words: set[str] = set()
+        pending = [name]
         while pending:
             if (macro := self._tokens.macros.get(pending.pop())) and not macro.system:
                 found = set(split_tokens(macro.body)) - words

@@ -23,6 +23,7 @@ _OPENERS = {"(", "[", "{", "<:", "<%"}
 _CLOSERS = {")", "]", "}", ":>", "%>"}
 _LINE_MARKER = re.compile(r'#(?:line)? (\d+) "(.*)"([ \d]*)')
 _DEFINE = re.compile(r"#define ([\w$]+)(\([^)]*\))? ?(.*)")
+_SOURCE_FOLDER = re.compile(r'"/[^"]*/(?=[^"/]+\.[ch]")')
 _BUILD_TIME = re.compile(r'"(?:\w{3} [ \d]\d \d{4}|\d\d:\d\d:\d\d|\w{3} \w{3} [ \d]\d [\d:]{8} \d{4})"')
 
 
@@ -101,7 +102,8 @@ def spacing(text: str) -> list[str]:
 
 
 def digest(tokens: Preprocessed) -> str:
-    text = _BUILD_TIME.sub("", " ".join(tokens.words))
+    """The same wherever and whenever the file is built."""
+    text = _SOURCE_FOLDER.sub('"', _BUILD_TIME.sub("", " ".join(tokens.words)))
     return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
 
 

@@ -95,6 +95,7 @@ def _define_function(cx: Lowering, node: Ast, tokens: range) -> None:
     cx.graph.mark(None if cx.is_silent else span)
     with cx.scope():
         parameters = _receive_parameters(cx, node, type)
+        cx.graph.forget_sites()
         cx.statements.lower_all(node.body.block_items or [])
         cx.statements.run_cleanups()
     nodes = cx.graph.finish()
