@@ -56,9 +56,10 @@ class CallProbes:
             before += forget
         else:
             after = forget
+        is_reversed = self._last_first and any(each.last + 1 == node for each in function.body.function.unsequenced)
         if not direct:
             pieces += ["__auto_type __pp_callee = (", site.callee, ");"]
-        pieces += [piece for each in (reversed(hoisted) if self._last_first else hoisted) for piece in each]
+        pieces += [piece for each in (reversed(hoisted) if is_reversed else hoisted) for piece in each]
         pieces += [before, f"__auto_type {result} = " if has_result(call) else ""]
         pieces += [site.callee if direct else "__pp_callee", "(", *arguments[1:], ");"]
         if has_result(call) is not None:

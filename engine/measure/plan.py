@@ -187,6 +187,9 @@ class Plan:
             if isinstance(branch := node.action, Branch) and branch.site:
                 for index, successor in enumerate(node.successors):
                     entering[successor] += self._flag(body.outcome(number, index))
+            elif isinstance(node.action, Call) and is_linkable(node.action) and node.action.span:
+                if node.successors and flow.only_next(number) is None:
+                    self._flag(body.result(number))
         for point, decided in body.decided.items():
             self.witnesses[decided] = self.witnesses.get(decided, []) + self.witnesses.get(point, [])
         for stretch in flow.stretches():
@@ -215,8 +218,8 @@ class Plan:
         """Each with its node, and whether it could have a flag and is worth one."""
         flow, first = self.flows[body], stretch[0]
         points = []
-        if len(before := flow.predecessors[first]) == 1 and isinstance(flow.nodes[before[0]].action, Call):
-            points.append((body.result(before[0]), first, False))
+        if len(before := flow.predecessors[first]) == 1 and isinstance(call := flow.nodes[before[0]].action, Call):
+            points.append((body.result(before[0]), first, is_linkable(call) and call.span is not None))
         for number in stretch:
             node = flow.nodes[number]
             points.append((body.starts[number], number, number == 0 or node.site is not None))

@@ -52,7 +52,7 @@ static struct process {
 /* Leaves errno as the program had it, and returns minus the error. */
 static long call(long number, size a, size b, size c, size d, size e) {
   int before = errno;
-  long result = syscall(number, a, b, c, d, e, 0);
+  long result = syscall(number, a, b, c, d, e, 0L);
   result = result == -1 ? -errno : result;
   errno = before;
   return result;

@@ -24,7 +24,7 @@ struct waypoint {
   unsigned before, demands, first_avoided, end_avoided;
   unsigned filing;                 /* Where to look for the tokens that can come here. */
   unsigned filings, next_demands;  /* Of the waypoints that follow. */
-  unsigned is_last;
+  unsigned depth;
 };
 
 struct point {
@@ -174,18 +174,23 @@ static int crosses(const struct token *token, const struct event *event) {
   return !(demands & KEEPS) || is_kept(token, to->key && !routes->reached[to - routes->waypoints]);
 }
 
-/* A newer token can do all that an older one like it can. The newest comes first. */
-static void file_token(struct entry *entry, const struct token *token) {
-  struct token **link = &entry->tokens, **spare = 0, *old;
+/* A newer token can do all that an older one like it can, except lie in another activation. The newest comes first. */
+static void file_token(struct entry *entry, const struct token *token, unsigned next_demands, enum filing filing) {
+  struct token **link = &entry->tokens, **spare = 0, **stale = 0, *old;
+  int needs_another_activation = next_demands & OTHER;
   for (unsigned count = 1; (old = *link); link = &old->next, count++) {
-    if (old->frame == token->frame && old->instance == token->instance && old->object == token->object)
+    int is_alike = old->instance == token->instance && old->object == token->object;
+    if (is_alike && old->began == token->began)
       break;
-    if ((old->instance && !is_current(old)) || (old->frame == token->frame && old->began != token->began))
+    if (is_alike && needs_another_activation)
+      needs_another_activation = 0;
+    else if (old->frame == token->frame && old->began != token->began && (is_alike || filing == UNDER_FRAME))
       spare = link;
-    if (count == MOST_TOKENS) {
-      if (!spare)
-        record(process->routes->table->crowded_key);
-      spare = spare ?: link;
+    if (old->instance && !is_current(old))
+      stale = link;
+    if (count == MOST_TOKENS && !spare && !(spare = stale)) {
+      record(process->routes->table->crowded_key);
+      spare = link;
     }
   }
   if (!old && spare)
@@ -218,7 +223,7 @@ static void arrive(const struct token *from, const struct event *event) {
   const word where[] = {0, (size)token.frame, (size)token.instance, token.object};
   for (enum filing filing = UNDER_NOTHING; filing <= UNDER_OBJECT; filing++)
     if (to->filings >> filing & 1)
-      file_token(look_up(filing, number, where[filing], 1), &token);
+      file_token(look_up(filing, number, where[filing], 1), &token, to->next_demands, filing);
 }
 
 static void advance(const struct event *event, word where) {
@@ -240,29 +245,37 @@ static void collect_instance(const struct range *range, int level, size bit, wor
     found->tags[found->count++] = *cell;
 }
 
-/* Later waypoints come first in the table, so that one event moves no token twice. */
-static void reach(struct event *event, const struct point *point) {
-  struct routes *routes = process->routes;
+static void reach(struct event *event, unsigned number, const struct writers *read) {
+  const struct routes *routes = process->routes;
+  const struct waypoint *to = event->to = &routes->waypoints[number];
   struct __pp_frame *frame = event->frame;
+  if ((to->before && !routes->reached[to->before]) || (!to->filings && routes->reached[number]))
+    return;
+  if (!to->before)
+    arrive(0, event);
+  else if (to->filing == UNDER_INSTANCE)
+    for (unsigned each = 0; each < read->count; each++)
+      advance(event, read->tags[each]);
+  else if (to->filing == UNDER_FRAME)
+    advance(event, (size)(to->demands & ENTERS ? frame->caller : to->demands & RETURNS ? frame->callee : frame));
+  else
+    advance(event, to->filing == UNDER_OBJECT ? event->at : 0);
+}
+
+/* An outcome and the decision that it settles are one event. The deepest waypoints of the two go first, or a
+   token that the event has just made could replace one that it should move. */
+static void reach_all(struct event *event, const struct point *point) {
+  const struct waypoint *waypoints = process->routes->waypoints;
+  const struct point *decided = &process->routes->points[point->decided];
+  unsigned own = point->first_waypoint, own_end = point[1].first_waypoint;
+  unsigned other = decided->first_waypoint, other_end = point->decided ? decided[1].first_waypoint : other;
   struct writers read;
   read.count = 0;
-  if (event->bits && !(point->traits & IS_STORE) && point->first_waypoint < point[1].first_waypoint)
+  if (event->bits && !(point->traits & IS_STORE) && own < own_end)
     each_cell(process->instances, event->at, event->offset, event->bits, READ, collect_instance, &read);
-  for (unsigned number = point->first_waypoint; number < point[1].first_waypoint; number++) {
-    const struct waypoint *to = event->to = &routes->waypoints[number];
-    if (!routes->reached[to->before] && to->before)
-      continue;
-    if (to->is_last && routes->reached[number])
-      continue;
-    if (!to->before)
-      arrive(0, event);
-    else if (to->filing == UNDER_INSTANCE)
-      for (unsigned each = 0; each < read.count; each++)
-        advance(event, read.tags[each]);
-    else if (to->filing == UNDER_FRAME)
-      advance(event, (size)(to->demands & ENTERS ? frame->caller : to->demands & RETURNS ? frame->callee : frame));
-    else
-      advance(event, to->filing == UNDER_OBJECT ? event->at : 0);
+  while (own < own_end || other < other_end) {
+    int is_own = other == other_end || (own < own_end && waypoints[own].depth >= waypoints[other].depth);
+    reach(event, is_own ? own++ : other++, &read);
   }
 }
 
@@ -283,9 +296,8 @@ static void follow(struct event *event, unsigned number) {
     each_cell(process->instances, event->at, event->offset, event->bits, FILL, put, &cell);
   } else if (point->traits & IS_STORE)
     each_cell(process->instances, event->at, event->offset, event->bits, ERASE, erase, 0);
-  reach(event, point);
+  reach_all(event, point);
   if (point->decided) {
-    reach(event, &routes->points[point->decided]);
     leave(event->frame, point->decided);
     event->frame->decided = routes->now;
   }

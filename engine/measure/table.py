@@ -137,7 +137,7 @@ class _Tree:
                 places[each.avoids],
                 places[each.avoids] + len(each.avoids),
             )
-            onward = each.filing, each.filings, each.next_demands, not each.following
+            onward = each.filing, each.filings, each.next_demands, each.depth
             waypoints.append(struct.pack("=Q8I", each.key, *gap, *onward))
         decided = {point: whole for body in self.program.bodies for point, whole in body.decided.items()}
         points, first, is_avoided = [], 0, set(avoided)

@@ -99,7 +99,8 @@ class Conditions:
             graph.reads += reads
         span = _NOWHERE if self._cx.is_silent else self._cx.span(node)
         graph.current.action = branch = Branch(value, [], span, required, reads if required else [])
-        if not (operand.constant or self._cx.is_silent):
+        # A probe would keep a compiler from dropping the dead arm of a constant test.
+        if not self._cx.is_silent and (keeps_value or not operand.constant):
             branch.site = sites.Test(self._cx.written(node), keeps_value)
         return branch
 

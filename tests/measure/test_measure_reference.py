@@ -31,6 +31,10 @@ def to(point, *demands, avoids=()):
     return Waypoint("via", point, Gap("", frozenset(demands), frozenset(avoids)))
 
 
+def action_at(point):
+    return point.body.function.nodes[point.node].action
+
+
 class Shapes:
     """Every route that the default criteria could ask for, and many that no execution can run."""
 
@@ -80,7 +84,7 @@ class Shapes:
 
     def default_routes(self):
         for number, point in self.program.points.items():
-            if point.span and point.kind is not Kind.RESULT:
+            if point.span and not (point.kind is Kind.ACTION and isinstance(action_at(point), ir.Return)):
                 yield (to(number),)
         for load, read_at in self.loads.items():
             tails = list(self.tails(load))
@@ -92,11 +96,11 @@ class Shapes:
 
 def random_routes(program, execution, chance):
     """Each follows the trace, with demands that the trace may or may not meet."""
-    shown = {number for number, point in program.points.items() if point.span or point.kind is Kind.NODE}
+    shown = {number for number, point in program.points.items() if point.span}
     trace = sorted(
         (each for point in shown for each in execution.events[point]), key=lambda each: (each.time, each.point)
     )
-    for _ in range(600):
+    for _ in range(1000):
         at = chance.randrange(len(trace))
         route = [to(trace[at].point)]
         for _ in range(chance.randint(1, 3)):
@@ -108,7 +112,33 @@ def random_routes(program, execution, chance):
             nearby = [each.point for each in trace[max(at - 30, 0) : at + 30]]
             avoids = chance.sample(nearby, min(len(nearby), chance.choice((0, 0, 1, 3))))
             route.append(to(trace[at].point, *chance.sample(fitting, chance.choice((0, 1, 1, 2))), avoids=avoids))
-        yield tuple(route)
+        named = {point for each in route for point in (each.point, *each.gap.avoids)}
+        if has_one_order(program, named) and not keeps_the_dead(program, route):
+            yield tuple(route)
+
+
+def keeps_the_dead(program, route):
+    """Once a function returns, anything may write where its locals were. The reference never does."""
+    stores = [action_at(program.points[each.point]) for each in route]
+    is_local = any(
+        getattr(each.place.root, "storage", None) is not ir.Storage.STATIC
+        for each in stores
+        if isinstance(each, ir.Store)
+    )
+    demands = [each.gap.demands for each in route[1:]]
+    return is_local and any(Demand.KEEPS in each for each in demands) and not all(SAME in each for each in demands)
+
+
+def has_one_order(program, numbers):
+    """C leaves open the order of the operands in one statement, and the IR picks just one."""
+    points = [program.points[each] for each in numbers]
+    nodes = [each.body.function.nodes[each.node] for each in points]
+    lines = [span and span.line for span in (each.span for each in points)]
+    is_operand = [
+        point.kind in (Kind.NODE, Kind.LOAD) or not (isinstance(node.action, ir.Call | ir.Store) or point.outcome)
+        for point, node in zip(points, nodes, strict=True)
+    ]
+    return all(lines.count(line) == 1 for line, operand in zip(lines, is_operand, strict=True) if operand)
 
 
 def describe(program, route):
