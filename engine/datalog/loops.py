@@ -47,11 +47,10 @@ class _Untranslated(Exception):
 def compile_loops(stratum: Stratum) -> bytes | None:
     """Marshalled code that gives a list of the arguments of `small.Loop`."""
     try:
-        loops = [
-            _loop(rule, newest, stratum.relations)
-            for rule in stratum.rules
-            for newest in [atom for atom in positive_atoms(rule.body) if atom.relation in stratum.relations] or [None]
-        ]
+        loops = []
+        for rule in stratum.rules:
+            atoms = [atom for atom in positive_atoms(rule.body) if atom.relation in stratum.relations]
+            loops += [_loop(rule, atom, stratum.relations) for atom in atoms] or [_loop(rule, None, stratum.relations)]
         return marshal.dumps(compile(f"[{', '.join(loops)}]", "<rules>", "eval"))
     except (_Untranslated, RecursionError, SyntaxError):  # Python limits how deeply code may nest.
         return None

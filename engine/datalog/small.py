@@ -61,7 +61,8 @@ class _Run:
         # A dict keeps rows in the order that they were found, whatever the hash seed.
         self._known: dict[str, dict[Row, None]] = {name: {} for name in given}
         self._rows: dict[str, Collection[Row]] = {**read, **self._known}
-        self._indexes = {name: indexes.setdefault(name, {}) for name in read} | {name: {} for name in given}
+        self._indexes: Indexes = {name: indexes.setdefault(name, {}) for name in read}
+        self._indexes |= {name: {} for name in given}
 
     def to_fixed_point(self) -> dict[str, list[Row]]:
         found = defaultdict(list, {name: list(rows) for name, rows in self._given.items()})

@@ -1,0 +1,90 @@
+"""pathproof query"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
+from pathlib import Path
+from typing import TextIO
+
+from pathproof.cli.progress import show_progress
+from pathproof.cli.shared import add_analysis_options, add_source_options, settings_of
+from pathproof.facts.compilation import Compilation, display_path
+from pathproof.facts.errors import UserError
+from pathproof.measure.store import Store
+from pathproof.settings import Settings
+
+EXAMPLES = """
+    pathproof query src/ -e 'calls(Caller, "malloc")'
+    pathproof query -p build -e 'recursive(F) :- calls_eventually(F, F).'
+    pathproof query -p build -e 'verdict(Id, "infeasible"), obligation_step(Id, 0, _, Start)'
+    pathproof query -p build --rules my_query.dl -o rows.csv
+"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_source_options(parser)
+    add = parser.add_argument_group("the query").add_argument
+    forms = "a relation's name, a rule's body, or rules, which need no `.decl`; repeatable"
+    add("-e", "--expression", dest="expressions", action="append", default=[], metavar="RULE", help=forms)
+    measured = "instead of SOURCES, take what `pathproof run` built, with the coverage of its tests"
+    add("--measured", action="store_true", help=measured)
+    formats = "default: what the suffix of -o suggests, or text"
+    add("--format", dest="layout", choices=("text", "csv", "json"), help=formats)
+    add("-o", "--output", dest="file", type=Path, metavar="FILE", help="write to this file")
+    add_analysis_options(parser)
+
+
+def run(arguments: Namespace) -> int:
+    from pathproof.query import ask, expressions, output
+
+    settings = settings_of(arguments)
+    store = Store.find() if arguments.measured else None
+    if store and (arguments.sources or arguments.build):
+        raise UserError("usage", "--measured takes its files from the store", "leave out SOURCES and -p")
+    compilations = _built(store, settings) if store else settings.compilations()
+    try:
+        with show_progress() as progress:
+            answers = ask(compilations, settings.options, arguments.expressions, progress, store)
+    except UserError as error:
+        if error.file != expressions.FILE:
+            raise
+        _show_in_expressions(error, arguments.expressions)
+        return 1
+    layout = arguments.layout or (arguments.file.suffix[1:] if arguments.file else "text")
+    single = output.only_answer(answers) if layout == "csv" else None
+    with _open(arguments.file) as out:
+        if single:
+            output.write_csv(single, out)
+        elif layout == "json":
+            output.write_json(answers, out)
+        else:
+            output.write_table(answers, out)
+    return 0
+
+
+def _built(store: Store, settings: Settings) -> list[Compilation]:
+    if found := [each for each in store.compilations() if not settings.scope.excludes(display_path(each.file))]:
+        return found
+    remedy = "build and test under `pathproof run` first"
+    raise UserError("nothing-compiled", "no C file has been compiled with probes", remedy, display_path(store.folder))
+
+
+def _open(file: Path | None) -> AbstractContextManager[TextIO]:
+    if file is None or str(file) == "-":
+        return nullcontext(sys.stdout)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    return file.open("w", encoding="utf-8", newline="")
+
+
+def _show_in_expressions(error: UserError, expressions: Sequence[str]) -> None:
+    """The usual message, but the line to quote is in no file."""
+    from pathproof.report.diagnostics import Excerpts, Mark, console_for, headline, print_lines
+    from pathproof.wording import printable
+
+    excerpts = Excerpts()
+    excerpts.lines_of = cache(lambda _: [printable(line) for line in "\n".join(expressions).split("\n")])
+    quoted = excerpts.show([Mark("", error.line or 1, error.column or 0)], "")
+    lines = [headline(error.place, "error", error.cause, error.slug), *quoted]
+    print_lines(console_for(sys.stderr), [*lines, headline(error.place, "note", error.remedy)])
