@@ -5,6 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 
 RULES = Path(str(files("pathproof.rules")))
+SCHEMA = Path(str(files("pathproof.facts"))) / "schema.dl"
 DEFAULT_CRITERIA = ("all-conditions", "all-uses", "int-all-uses")
 EFFORTS = ("low", "normal", "high")
 ENGINES = ("embedded", "souffle", "souffle-compiled")

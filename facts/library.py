@@ -23,6 +23,7 @@ class Contract:
     format: int | None = None
     callbacks: bool = False
     returns: bool = True
+    range: tuple[int, int] | None = None
     standard: bool = False
 
     def uses(self, call: Call) -> str:

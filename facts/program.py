@@ -1,6 +1,6 @@
 """Links units into one program, and numbers every point that an obligation can name."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
@@ -65,6 +65,11 @@ class Body:
     def name(self) -> str:
         return self.function.symbol.name
 
+    def branch(self, node: int) -> Branch:
+        action = self.function.nodes[node].action
+        assert isinstance(action, Branch)
+        return action
+
     def load(self, node: int, index: int) -> int:
         return self.starts[node] + 1 + index
 
@@ -92,22 +97,30 @@ class Program:
             self.definitions[body.function.symbol.key].append(body)
             self._number_points(body)
         self.symbols: dict[str, Symbol] = {}
-        self._traits: dict[str, Trait] = defaultdict(lambda: Trait.NONE)
+        self._traits: dict[str, Trait] = {}
         self.initialisers: dict[str, list[Store]] = defaultdict(list)
         for number, unit in enumerate(units):
             self._link(unit, number)
+        defined = Counter(each.key for unit in units for each in unit.symbols if Trait.DEFINED in each.traits)
+        self.redefined = {key for key, times in defined.items() if times > 1}
 
     def traits(self, symbol: Symbol) -> Trait:
         """All that any unit says of it."""
         return self._traits.get(symbol.key, symbol.traits)
 
+    def points_of(self, body: Body) -> Iterator[Point]:
+        numbers = range(
+            body.number, max([body.action(body.function.exit), *(each + 1 for each in body.decided.values())])
+        )
+        return (self.points[number] for number in numbers)
+
     def _link(self, unit: Unit, number: int) -> None:
         for symbol in unit.symbols:
             self.symbols.setdefault(symbol.key, symbol)
-            self._traits[symbol.key] |= symbol.traits
+            self._traits[symbol.key] = self.traits(symbol) | symbol.traits
         for name in unit.uncontrolled_names:
             for key in (name, f"{name}@{number}"):
-                self._traits[key] |= Trait.UNCONTROLLED | Trait.WEAK
+                self._traits[key] = self._traits.get(key, Trait.NONE) | Trait.UNCONTROLLED | Trait.WEAK
         for store in unit.initialisers:
             assert isinstance(store.place.root, Symbol)
             self.initialisers[store.place.root.key].append(store)

@@ -1,0 +1,132 @@
+"""Turns a solver's conflict into a pattern: its essential steps, its cause, and a sentence."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pathproof.facts.ir import Parameter, Store
+from pathproof.facts.program import Kind
+from pathproof.model import PatternClass
+from pathproof.prove.cells import Definition
+from pathproof.prove.circuit import Claim, Reason
+from pathproof.prove.legs import Leg
+from pathproof.prove.scene import Visit
+from pathproof.prove.setting import Setting
+from pathproof.prove.solver import Premise
+from pathproof.prove.values import Values
+
+_MOST_ASSIGNMENTS = 6
+
+
+class Proof(NamedTuple):
+    """A pattern, by points. Its last point is the one that cannot follow the others."""
+
+    kind: PatternClass
+    cause: str
+    solver: str
+    points: tuple[int, ...]
+    invariants: tuple[tuple[str, int], ...] = ()  # Each with the head of its loop.
+    depends_on: tuple[str, ...] = ()
+    silences: int = 0  # A function that never runs, because this pattern is on the way to a call of it.
+
+
+class Explainer:
+    def __init__(self, values: Values, setting: Setting, claims: list[Claim]) -> None:
+        self._values, self._setting = values, setting
+        self._knowledge = values.scene.knowledge
+        self._points = self._knowledge.program.points
+        self._claims = {claim.assumed: claim for claim in claims}
+
+    def proof(self, leg: Leg, core: Sequence[Premise] | None) -> Proof:
+        """With no core, the leg is refuted but the budget did not allow for finding out how."""
+        reasons = [each for each in core or () if isinstance(each, Reason)]
+        claims = [self._claims[each] for each in core or () if not isinstance(each, Reason)]
+        invariants = tuple(dict.fromkeys((each.text, each.point) for each in claims if each.text))
+        outcomes = [each.number for each in reasons if each.kind == "outcome"]
+        stops = [each.number for each in reasons if each.kind == "stop"]
+        assignments = [] if stops else self._assignments(outcomes, {each for each in reasons if each.kind == "arm"})
+        cause = (
+            self._cause(leg, outcomes, stops, assignments, invariants) if core is not None else "dependent-conditions"
+        )
+        points = self._in_order([*assignments, *outcomes], leg) + stops
+        if not outcomes and not stops:
+            points = list(leg.points)
+        kind = PatternClass.INTERPROCEDURAL if leg.is_remote or leg.through else self._setting.kind
+        return Proof(kind, cause, self._setting.solver, tuple(points), invariants, self._others(leg, points, stops))
+
+    def _others(self, leg: Leg, points: list[int], stops: list[int]) -> tuple[str, ...]:
+        bodies = {self._points[point].body for point in points}
+        bodies |= {
+            self._knowledge.bodies[self._knowledge.must_call[each]]
+            for each in stops
+            if each in self._knowledge.must_call
+        }
+        bodies.add(self._values.scene.root.body)
+        return tuple(sorted({each.name for each in bodies} - {self._points[leg.points[-1]].body.name}))
+
+    def _cause(
+        self, leg: Leg, outcomes: list[int], stops: list[int], assignments: list[int], invariants: Sequence[object]
+    ) -> str:
+        if stops:
+            return "no-return"
+        if not outcomes:
+            return "unreachable" if len(leg.points) == 1 else "overwritten"
+        exits = [self._leaves_loop(each) for each in outcomes]
+        if None not in exits and any(
+            leaves and point not in leg.points for leaves, point in zip(exits, outcomes, strict=True)
+        ):
+            return "loop-must-run"
+        if invariants:
+            return "loop-invariant"
+        if len(outcomes) > 1:
+            return "dependent-conditions"
+        return "assigned-value" if assignments or leg.value is not None else "value-range"
+
+    def _leaves_loop(self, outcome: int) -> bool | None:
+        """None if its condition controls no loop."""
+        body, at, _, index = self._points[outcome]
+        layout = self._knowledge.layout(body)
+        for loop in layout.loops:
+            if at in loop.nodes and not loop.nodes.issuperset(layout.successors[at]):
+                return layout.successors[at][index] not in loop.nodes
+        return None
+
+    def _assignments(self, outcomes: list[int], arms: set[Reason]) -> list[int]:
+        """The stores, arguments and returns that the conditions' values come through, nearest first."""
+        merges = {each.number for each in arms}
+        pending = [each for outcome in outcomes for _, inputs in self._values.tested[outcome] for each in inputs]
+        seen, found = set(pending), dict[int, None]()
+        for definition in pending:
+            if definition.point is not None and self._is_telling(definition, definition.point):
+                found[definition.point] = None
+            inputs = list(definition.inputs)
+            for arm, group in enumerate(definition.arms):
+                if len(definition.arms) == 1 or (
+                    definition.term.number in merges and Reason("arm", definition.term.number, arm) in arms
+                ):
+                    inputs += group
+            pending += [each for each in inputs if each not in seen]
+            seen.update(inputs)
+        return list(found)[:_MOST_ASSIGNMENTS]
+
+    def _is_telling(self, definition: Definition, point: int) -> bool:
+        """A value that comes from nowhere known explains nothing."""
+        place = self._points[point]
+        action = place.body.function.nodes[place.node].action
+        if place.span is None or (isinstance(action, Store) and isinstance(action.value, Parameter)):
+            return False
+        term = definition.term.plain
+        is_unknown = term.op == "any" and term not in self._values.addressed
+        return not is_unknown or any(each.point is not None or each.arms for each in definition.inputs)
+
+    def _in_order(self, points: list[int], leg: Leg) -> list[int]:
+        """As the scene first passes them, but with a condition last: the leg's own if it has one."""
+        firsts: dict[int, Visit] = {}
+        wanted = set(points)
+        for visit in self._values.scene.visits:
+            for point in wanted.intersection(visit.points):
+                firsts.setdefault(point, visit)
+        ordered = sorted(wanted, key=lambda point: (firsts[point].number, point))
+        outcomes = [each for each in ordered if self._points[each].kind is Kind.OUTCOME]
+        ending = self._points[leg.points[-1]].body.decided
+        last = [each for each in outcomes if leg.points[-1] in (each, ending.get(each))] or outcomes
+        return [*(each for each in ordered if each not in last[-1:]), *last[-1:]]

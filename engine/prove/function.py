@@ -1,0 +1,99 @@
+"""Proves the legs of one function: cheaply first, then with all that it may use, and then with as little as will do."""
+
+from collections.abc import Sequence
+
+from pathproof.facts.program import Kind
+from pathproof.model import PatternClass
+from pathproof.prove.attempt import Attempt
+from pathproof.prove.explain import Proof
+from pathproof.prove.knowledge import Knowledge
+from pathproof.prove.legs import Leg
+from pathproof.prove.setting import Budget, Plan, Planner, Setting
+
+Proofs = dict[Leg, tuple[Proof, ...]]
+
+_CHEAP, _STRONGEST = Setting("clingo", True, True), Setting("z3", True, True)
+_WEAKEST_FIRST = [
+    Setting(solver, callers, callees)
+    for callees in (False, True)
+    for callers in (False, True)
+    for solver in ("clingo", "z3")
+]
+
+
+class FunctionProver:
+    def __init__(self, knowledge: Knowledge, budget: Budget, function: int) -> None:
+        self._knowledge, self._budget = knowledge, budget
+        self._body = knowledge.bodies[function]
+        self._planner = Planner(knowledge, budget)
+
+    def prove(self, legs: Sequence[Leg]) -> Proofs:
+        proofs = self._unreached(legs)
+        open_legs = [leg for leg in legs if leg not in proofs]
+        cheap, cheap_attempts = self._refute(open_legs, _CHEAP)
+        strong, strong_attempts = self._refute([leg for leg in open_legs if leg not in cheap], _STRONGEST)
+        dead = {leg.points[0] for leg in (*cheap, *strong) if len(leg.points) == 1}
+        # A leg through a dead point contains that point's pattern, and needs none of its own.
+        containing = [
+            leg for leg in (*cheap, *strong) if len(leg.points) > 1 and not dead.isdisjoint(leg.points[leg.is_remote :])
+        ]
+        waiting = {**cheap, **strong}
+        for leg in containing:
+            del waiting[leg]
+        for setting in _WEAKEST_FIRST:
+            candidates = [leg for leg in waiting if setting.solver == "z3" or leg in cheap]
+            if setting in (_CHEAP, _STRONGEST):
+                refuted, attempts = dict.fromkeys(candidates), cheap_attempts if setting == _CHEAP else strong_attempts
+            else:
+                refuted, attempts = self._refute(candidates, setting)
+            explained = [attempt.explain(list(refuted)) for attempt in attempts] if refuted else []
+            for leg in refuted:
+                proofs[leg] = tuple(dict.fromkeys(each[leg] for each in explained))
+                del waiting[leg]
+        for leg in containing:
+            proofs[leg] = proofs[Leg((next(point for point in leg.points[leg.is_remote :] if point in dead),))]
+        return proofs
+
+    def _unreached(self, legs: Sequence[Leg]) -> Proofs:
+        """Legs through nodes that no edge leads to. Each stretch of such nodes is one pattern."""
+        body, points = self._body, self._knowledge.program.points
+        reached = self._knowledge.layout(body).reached
+        if len(reached) == len(body.starts):
+            return {}
+        stretches: dict[int, Proof] = {}
+        for at in range(len(body.starts)):
+            if at not in reached:
+                earlier = stretches.get(at - 1)
+                is_shown = earlier is not None and points[earlier.points[0]].span is not None
+                stretches[at] = (
+                    earlier
+                    if earlier and is_shown
+                    else Proof(PatternClass.INTRINSIC, "unreachable", "rules", (body.starts[at],))
+                )
+        found = {}
+        for leg in legs:
+            for point in (points[each] for each in leg.points):
+                if point.body is body and point.node in stretches and point.kind is not Kind.DECIDED:
+                    found.setdefault(leg, (stretches[point.node],))
+        return found
+
+    def _refute(self, legs: Sequence[Leg], setting: Setting) -> tuple[dict[Leg, None], list[Attempt]]:
+        """The legs that every scene refutes, and the attempts that did so."""
+        plans = self._planner.plans(self._body, setting) if legs else []
+        legs = [leg for leg in legs if plans and all(self._shows(plan, leg, setting) for plan in plans)]
+        attempts = []
+        for plan in plans:
+            if legs:
+                attempts.append(Attempt(self._knowledge, plan, setting, self._budget, legs))
+                legs = attempts[-1].refuted()
+        return dict.fromkeys(legs), attempts
+
+    def _shows(self, plan: Plan, leg: Leg, setting: Setting) -> bool:
+        """Whether the scene has a path for every execution of the leg."""
+        if not leg.is_remote and not leg.through:
+            return True
+        if setting != _STRONGEST or (leg.is_remote and plan.body.number in self._knowledge.has_setjmp):
+            return False
+        if plan.is_watched and leg.through and leg.through not in plan.inlined:
+            return False
+        return all(self._shows(each, leg, setting) for detours in plan.detours.values() for each in detours)

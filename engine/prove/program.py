@@ -1,0 +1,151 @@
+"""Proves the routes of a whole program: legs function by function, then what the rules make of those patterns."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+
+from pathproof.datalog import Database
+from pathproof.model import PatternClass
+from pathproof.prove.explain import Proof
+from pathproof.prove.function import Proofs
+from pathproof.prove.knowledge import Knowledge
+from pathproof.prove.legs import Cutter, Leg, Piece
+from pathproof.prove.setting import calls_in
+from pathproof.routes import Demand, Gap, Route, Waypoint
+
+ProveLegs = Callable[[dict[int, list[Leg]]], dict[int, Proofs]]
+
+_SEGMENTS = ("open_segment", "refutable", "kills")
+_MOST_CITED = 8
+
+
+class ProgramProver:
+    def __init__(self, knowledge: Knowledge, database: Database, routes: Mapping[str, Route]) -> None:
+        self._knowledge, self._database, self._routes = knowledge, database, routes
+        self._points = knowledge.program.points
+        self._segments: dict[tuple[int, ...], Route] = {}
+        self._remote_gaps: dict[tuple[int, int], Gap] = {}
+        if any(Demand.OTHER_ACTIVATION in each.gap.demands for route in routes.values() for each in route):
+            self._read_segments()
+        self._cutter = Cutter(knowledge, self._remote_gaps)
+        self._proofs: dict[int, Proofs] = {}
+        self._numbered: dict[Proof, int] = {}
+
+    def _read_segments(self) -> None:
+        self._database.prefetch(_SEGMENTS)
+        killers: dict[int, set[int]] = defaultdict(set)
+        for _, place, point in self._database.rows("kills"):
+            killers[place].add(point)
+        same = frozenset([Demand.SAME_ACTIVATION])
+        gaps = {place: Gap(f"keeping {place}", same, implies_no=frozenset(points)) for place, points in killers.items()}
+        gaps[0] = Gap("keeping 0", same)
+        self._remote_gaps = {(start, use): gaps[way] for way, start, use in self._database.rows("refutable")}
+        deciding = {
+            route[-1].point: route[-1].gap
+            for route in self._routes.values()
+            if len(route) > 1 and route[-1].point in route[-1].gap.avoids
+        }
+        for segment in self._database.rows("open_segment"):
+            place, origin, use, end = segment
+            route = [Waypoint("via", origin, gaps[0]), Waypoint("via", use or end, gaps[place])]
+            route += [Waypoint("via", end, deciding.get(end, gaps[0]))] if use not in (0, end) else []
+            # With nothing to keep, a leg between two calls would only ask whether the second follows the first.
+            self._segments[segment] = tuple(route if place or use else route[1:])
+
+    def prove(self, prove_legs: ProveLegs) -> dict[str, tuple[Proof, ...]]:
+        """The routes that are infeasible."""
+        knowledge = self._knowledge
+        pieces = {key: list(self._cutter.pieces(route)) for key, route in self._routes.items()}
+        segments = {key: list(self._cutter.pieces(route)) for key, route in self._segments.items()}
+        calls = {
+            call: Piece(body.number, Leg((call,)))
+            for body in knowledge.program.bodies
+            for call in calls_in(body)
+            if call in knowledge.targets
+        }
+        legs: dict[int, dict[Leg, None]] = defaultdict(dict)
+        for group in (*pieces.values(), *segments.values(), calls.values()):
+            for function, leg, _ in group:
+                if function in knowledge.reachable:
+                    legs[function][leg] = None
+        self._proofs = prove_legs({function: sorted(each, key=_order) for function, each in sorted(legs.items())})
+        self._supply("dead_call", {(call,): [piece] for call, piece in calls.items()})
+        self._supply("struck", segments)
+        numbered = list(self._numbered)
+        idle = self._idle_functions(numbered)
+        associations: dict[tuple[int, ...], list[Proof]] = defaultdict(list)
+        for start, use, target, number in sorted(self._database.rows("refuted_association")) if segments else ():
+            associations[start, use, target].append(numbered[number])
+        found = {}
+        for key, route in self._routes.items():
+            proofs = next((idle[each.function] for each in pieces[key] if each.function in idle), None)
+            options = [proofs] if proofs else [*self._refutations(pieces[key]), *_contained(route, associations)]
+            if options:
+                found[key] = min(options, key=_weight)[:_MOST_CITED]
+        return found
+
+    def _refutations(self, pieces: list[Piece]) -> Iterator[tuple[Proof, ...]]:
+        for function, leg, source in pieces:
+            if function in self._proofs and (proofs := self._proofs[function].get(leg)):
+                yield tuple(self._with_source(each, source, function) for each in proofs) if source else proofs
+
+    def _with_source(self, proof: Proof, source: int, function: int) -> Proof:
+        """The proof took the value that `source` stores as given."""
+        body = self._points[source].body
+        if body.number != function:
+            proof = proof._replace(
+                kind=PatternClass.INTERPROCEDURAL, depends_on=tuple(sorted({*proof.depends_on, body.name}))
+            )
+        return proof._replace(points=(source, *(each for each in proof.points if each != source)))
+
+    def _supply(self, relation: str, subjects: Mapping[tuple[int, ...], list[Piece]]) -> None:
+        rows = [
+            (*subject, self._numbered.setdefault(proof, len(self._numbered)))
+            for subject, pieces in sorted(subjects.items())
+            for proof in min(self._refutations(pieces), key=_weight, default=())
+        ]
+        self._database.insert(relation, rows)
+
+    def _idle_functions(self, numbered: list[Proof]) -> dict[int, tuple[Proof, ...]]:
+        """Those that never run, with the reasons."""
+        idle: dict[int, tuple[Proof, ...]] = {
+            function: (Proof(PatternClass.CALLER, "unreachable", "rules", (function,)),)
+            for function in self._knowledge.bodies.keys() - self._knowledge.reachable
+        }
+        for function, number in sorted(self._database.rows("never_runs")):
+            proof = numbered[number]
+            needs_callees = proof.kind in (PatternClass.CALLEE, PatternClass.INTERPROCEDURAL)
+            caller = self._points[proof.points[-1]].body.name
+            proof = proof._replace(
+                kind=PatternClass.INTERPROCEDURAL if needs_callees else PatternClass.CALLER,
+                depends_on=tuple(sorted({*proof.depends_on, caller})),
+                silences=function,
+            )
+            idle[function] = (*idle.get(function, ()), proof)
+        return idle
+
+
+def _contained(route: Route, associations: Mapping[tuple[int, ...], list[Proof]]) -> Iterator[tuple[Proof, ...]]:
+    """The proofs of the associations across calls that the route runs."""
+    for at in range(1, len(route) if associations else 0):
+        if route[at - 1].role == "def" and route[at].gap.demands >= {Demand.READS, Demand.OTHER_ACTIVATION}:
+            use = route[at].point
+            for target in (use, *(each.point for each in route[at + 1 : at + 2] if each.point in each.gap.avoids)):
+                if proofs := associations.get((route[at - 1].point, use, target)):
+                    yield tuple(proofs)
+
+
+def _weight(proofs: tuple[Proof, ...]) -> tuple[int, int, int]:
+    """The weakest assumptions first, then the shortest to read."""
+    classes = list(PatternClass)
+    return max(classes.index(each.kind) for each in proofs), len(proofs), sum(len(each.points) for each in proofs)
+
+
+def _order(leg: Leg) -> tuple[object, ...]:
+    return (
+        leg.points,
+        leg.value is None,
+        leg.value or 0,
+        leg.through,
+        leg.is_remote,
+        [each.name for each in leg.channels],
+    )

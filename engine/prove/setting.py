@@ -1,0 +1,177 @@
+"""Chooses which callers and callees a proof looks into, within a budget."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pathproof.facts.ir import Call
+from pathproof.facts.program import Body
+from pathproof.model import PatternClass
+from pathproof.prove.knowledge import Knowledge
+
+
+class Budget(NamedTuple):
+    """Sizes count the nodes of unrolled graphs. Nothing here is a time, so verdicts do not depend on load."""
+
+    largest: int  # Of one function, for clingo.
+    conflicts: int  # Of one call of clingo.
+    largest_for_z3: int
+    inlined: int  # What callees may add to a scene.
+    callers: int  # Of all the scenes that show a function's callers.
+    claims: int  # Guessed invariants in one scene.
+    work: int  # Z3's resource units for one scene.
+
+
+BUDGETS = {
+    "low": Budget(8_000, 50_000, 0, 0, 0, 0, 0),
+    "normal": Budget(12_000, 100_000, 700, 250, 600, 300, 10_000_000),
+    "high": Budget(40_000, 1_000_000, 5_000, 2_000, 6_000, 2_000, 300_000_000),
+}
+_DEEPEST_CALLERS = 6
+
+
+class Setting(NamedTuple):
+    """Whether a proof may rest on the real callers and callees. Only Z3 looks at their code."""
+
+    solver: str
+    callers: bool
+    callees: bool
+
+    @property
+    def kind(self) -> PatternClass:
+        return list(PatternClass)[self.callers + 2 * self.callees]
+
+
+@dataclass(eq=False)
+class Plan:
+    """How to unroll one activation. Its calls are keyed by their points."""
+
+    body: Body
+    doubled_height: int  # Loops up to this height show two rounds, and taller ones only the last.
+    is_watched: bool = False  # Goals in it are asked about.
+    inlined: dict[int, Plan] = field(default_factory=dict)
+    detours: dict[int, list[Plan]] = field(default_factory=dict)  # Callees that are entered, but never left.
+    stops: set[int] = field(default_factory=set)
+
+
+class Planner:
+    def __init__(self, knowledge: Knowledge, budget: Budget) -> None:
+        self._knowledge = knowledge
+        self._budget = budget
+
+    def size(self, body: Body) -> int:
+        return sum(self._knowledge.layout(body).copies(self._height(body, self._budget.largest)).values())
+
+    def _height(self, body: Body, largest: int) -> int:
+        layout = self._knowledge.layout(body)
+        heights = range(max((loop.height for loop in layout.loops), default=0), 0, -1)
+        return next((each for each in heights if sum(layout.copies(each).values()) <= largest), 0)
+
+    def plans(self, subject: Body, setting: Setting) -> list[Plan]:
+        """Every execution of the subject has a path in one of them. None is made for a function that is too large."""
+        is_z3 = setting.solver == "z3"
+        largest = self._budget.largest_for_z3 if is_z3 else self._budget.largest
+        if len(self._knowledge.layout(subject).reached) > largest:
+            return []
+        covered, roots = self._surroundings(subject) if is_z3 and setting.callers else (set(), [subject])
+        builder = _Builder(self._knowledge, subject, covered, setting.callees, lambda body: self._height(body, largest))
+        return [builder.build(root, self._budget.inlined if is_z3 and setting.callees else 0) for root in roots]
+
+    def _surroundings(self, subject: Body) -> tuple[set[int], list[Body]]:
+        """The functions whose every call will be shown, and those that start with a free entry."""
+        knowledge = self._knowledge
+        covered: set[int] = set()
+        roots, tried = [subject.number], set[int]()
+        while candidates := [each for each in roots if each not in knowledge.roots and each not in tried]:
+            tried.add(function := candidates[0])
+            callers = [knowledge.program.points[call].body.number for call in knowledge.callers[function]]
+            wider = [each for each in dict.fromkeys([*roots, *callers]) if each != function and each not in covered]
+            if (
+                wider
+                and sum(self._spine_size(each, {*covered, function}, ()) for each in wider) <= self._budget.callers
+            ):
+                if not any(knowledge.may_run(call, function) for call in calls_in(knowledge.bodies[function])):
+                    covered.add(function)
+                    roots = wider
+        return covered, [knowledge.bodies[each] for each in roots]
+
+    def _spine_size(self, function: int, covered: set[int], above: tuple[int, ...]) -> int:
+        body = self._knowledge.bodies[function]
+        total = self.size(body) if len(above) < _DEEPEST_CALLERS else self._budget.callers + 1
+        for call in calls_in(body):
+            for callee in covered.intersection(self._knowledge.targets.get(call, ())):
+                if total <= self._budget.callers:
+                    total += self._spine_size(callee, covered, (*above, function))
+        return total
+
+
+def calls_in(body: Body) -> list[int]:
+    return [body.action(at) for at, node in enumerate(body.function.nodes) if isinstance(node.action, Call)]
+
+
+class _Builder:
+    def __init__(
+        self, knowledge: Knowledge, subject: Body, covered: set[int], callees: bool, height: Callable[[Body], int]
+    ) -> None:
+        self._knowledge, self._subject, self._covered = knowledge, subject, covered
+        self._callees, self._height = callees, height
+
+    def build(self, root: Body, room: int) -> Plan:
+        """Callees are inlined breadth first, and those of the subject before those of its callers."""
+        top = Plan(root, self._height(root))
+        # Each entry has the functions above it, how often it is copied, and whether it must surely return.
+        spine: list[tuple[Plan, tuple[Body, ...], int, bool]] = [(top, (), 1, False)]
+        for plan, above, _, _ in spine:
+            plan.is_watched = plan.body is self._subject
+            for call in calls_in(plan.body):
+                for callee in sorted(self._covered.intersection(self._knowledge.targets.get(call, ()))):
+                    body = self._knowledge.bodies[callee]
+                    plan.detours.setdefault(call, []).append(detour := Plan(body, self._height(body)))
+                    spine.append((detour, (*above, plan.body), 1, False))
+        pending = deque(sorted(spine, key=lambda each: not each[0].is_watched))
+        while self._callees and pending:
+            plan, above, copies, must_return = pending.popleft()
+            counts = self._knowledge.layout(plan.body).copies(plan.doubled_height)
+            early = _early_calls(plan.body)
+            for call in calls_in(plan.body):
+                at = self._knowledge.program.points[call].node
+                if at not in counts or plan.body.starts[at] in self._knowledge.tangled:
+                    continue
+                is_early = must_return or at in early
+                callee = self._inlinable(call, (*above, plan.body), is_early) if room else None
+                if call in self._knowledge.never_returns:
+                    plan.stops |= set() if is_early else {call}
+                elif callee is not None:
+                    inner = Plan(callee, self._height(callee), plan.is_watched and plan.body is self._subject)
+                    cost = (
+                        copies * counts[at] * sum(self._knowledge.layout(callee).copies(inner.doubled_height).values())
+                    )
+                    if cost <= room:
+                        room -= cost
+                        plan.inlined[call] = inner
+                        pending.append((inner, (*above, plan.body), copies * counts[at], is_early))
+        return top
+
+    def _inlinable(self, call: int, above: tuple[Body, ...], must_return: bool) -> Body | None:
+        callee = self._knowledge.bodies.get(self._knowledge.must_call.get(call, 0))
+        if callee is None or callee in above or callee.number in self._knowledge.has_setjmp:
+            return None
+        layout = self._knowledge.layout(callee)
+        surely_returns = not layout.loops and all(
+            layout.successors[each] or each == callee.function.exit for each in layout.reached
+        )
+        return callee if surely_returns or not must_return else None
+
+
+def _early_calls(body: Body) -> set[int]:
+    """The nodes whose calls C may put off until after later nodes. Those learn nothing from their returning."""
+    return {
+        event
+        for group in body.function.unsequenced
+        for events in group.operands[:-1]
+        for event in events
+        if isinstance(event, int)
+    }

@@ -1,0 +1,70 @@
+"""Shares out the functions among processes. No verdict depends on how."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
+from functools import partial
+
+from z3 import Z3Exception
+
+from pathproof.model import Notice
+from pathproof.parallel import make_room, run_apart
+from pathproof.prove.explain import Proof
+from pathproof.prove.function import FunctionProver, Proofs
+from pathproof.prove.knowledge import Knowledge
+from pathproof.prove.legs import Leg
+from pathproof.prove.setting import Budget
+
+Task = tuple[int, list[Leg]]
+Answer = dict[int, tuple[Proof, ...]] | str
+"""The proofs by the position of their legs, or why there are none."""
+
+_WORTH_A_PROCESS = 1500
+_REMOTE_SHARES = 16
+
+
+def prove_functions(
+    knowledge: Knowledge,
+    budget: Budget,
+    legs: dict[int, list[Leg]],
+    jobs: int,
+    executor: Executor | None,
+    progress: Callable[[int, int], None],
+    notices: list[Notice],
+) -> dict[int, Proofs]:
+    tasks = sorted(legs.items(), key=lambda task: (-len(task[1]), task[0]))
+    answers: Iterator[tuple[Task, Answer]]
+    if executor is None:
+        jobs = jobs if sum(len(each) for _, each in tasks) > _WORTH_A_PROCESS else 1
+        answers = zip(
+            tasks, run_apart(partial(_prove, knowledge, budget), tasks, jobs, "its process died"), strict=True
+        )
+    else:
+        shares = [tasks[start::_REMOTE_SHARES] for start in range(min(_REMOTE_SHARES, len(tasks)))]
+        done = executor.map(partial(_prove_share, knowledge, budget), shares)
+        answers = (pair for share, each in zip(shares, done, strict=True) for pair in zip(share, each, strict=True))
+    proofs = {}
+    for number, ((function, asked), answer) in enumerate(answers, 1):
+        progress(number, len(tasks))
+        if isinstance(answer, str):
+            body = knowledge.bodies[function]
+            message = f"nothing was proved in {body.name}: {answer}"
+            notices.append(Notice("prover-failed", message, body.function.span.file, body.function.span.line))
+        else:
+            proofs[function] = {asked[position]: each for position, each in answer.items()}
+    return proofs
+
+
+def _prove_share(knowledge: Knowledge, budget: Budget, tasks: Sequence[Task]) -> list[Answer]:
+    make_room()
+    return [_prove(knowledge, budget, task) for task in tasks]
+
+
+def _prove(knowledge: Knowledge, budget: Budget, task: Task) -> Answer:
+    function, legs = task
+    if len(knowledge.layout(knowledge.bodies[function]).reached) > budget.largest:
+        return f"it has more than {budget.largest:,} nodes; try a higher --effort"
+    try:
+        proofs = FunctionProver(knowledge, budget, function).prove(legs)
+    except (RuntimeError, MemoryError, Z3Exception) as error:
+        return f"a solver failed ({str(error)[:200] or type(error).__name__})"
+    return {position: proofs[leg] for position, leg in enumerate(legs) if leg in proofs}

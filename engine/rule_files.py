@@ -1,0 +1,36 @@
+"""Which rule files an analysis runs, and which criteria it reports."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from pathproof.datalog import Database, Program
+from pathproof.facts.errors import UserError
+from pathproof.options import DEFAULT_CRITERIA, RULES, SCHEMA, Options, built_in_criteria
+from pathproof.wording import did_you_mean
+
+
+def chosen_criteria(options: Options) -> tuple[str, ...]:
+    """Those named; or else those that the user's rules define; or else the default ones."""
+    own: list[str] = []
+    if _datalog_files(options):
+        with Database(_load([], options)) as database:
+            own = sorted({str(name) for name, _ in database.rows("criterion")} - built_in_criteria().keys())
+    known = [*built_in_criteria(), *own]
+    for name in options.criteria:
+        if name not in known:
+            remedy = did_you_mean(name, known, f"choose from {', '.join(known)}")
+            raise UserError("unknown-criterion", f"there is no criterion `{name}`", remedy)
+    return tuple(sorted(set(options.criteria or own or DEFAULT_CRITERIA)))
+
+
+def load_rules(criteria: Iterable[str], options: Options) -> Program:
+    built_in = built_in_criteria()
+    return _load([built_in[name] for name in criteria if name in built_in], options)
+
+
+def _load(criteria: list[Path], options: Options) -> Program:
+    return Program.load([SCHEMA, *sorted(RULES.glob("*.dl")), *criteria, *_datalog_files(options)], [RULES])
+
+
+def _datalog_files(options: Options) -> list[Path]:
+    return [file for file in options.rules if file.suffix != ".lp"]
