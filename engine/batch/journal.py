@@ -1,7 +1,6 @@
 """The jobs that an unfinished batch has done, so that it can resume."""
 
 import json
-import os
 from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
@@ -11,6 +10,7 @@ from threading import Lock
 from typing import Any
 
 from pathproof.facts.compiler import preprocess
+from pathproof.measure.store import Store
 from pathproof.settings import EXCUSES_FILE, Settings
 
 
@@ -28,7 +28,7 @@ def fingerprint(settings: Settings) -> str:
 class Journal:
     def __init__(self, manifest: Path) -> None:
         name = sha256(bytes(manifest.resolve())).hexdigest()[:16]
-        self._path = Path(os.environ.get("PATHPROOF_DIR") or ".pathproof") / f"batch-{name}.jsonl"
+        self._path = Store.find().folder / f"batch-{name}.jsonl"
         self._path.parent.mkdir(parents=True, exist_ok=True)
         self._lock = Lock()
         self.done: dict[str, dict[str, Any]] = {}

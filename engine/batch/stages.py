@@ -1,7 +1,6 @@
 """What a job does. Each function runs in a process of its own, and only `prove` may run on another machine."""
 
 import pickle
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -18,8 +17,6 @@ from pathproof.settings import Settings
 
 Record = dict[str, Any]
 
-_DEEPEST_EXPRESSION = 100_000  # Pickling recurses through expressions.
-
 
 def analyse(settings: Settings, scheduler: str | None) -> Record:
     """The whole job. With a scheduler, its proofs are spread over the cluster."""
@@ -34,7 +31,6 @@ def read(settings: Settings) -> bytes:
     check_destination(settings)
     compilations = settings.compilations()
     units = Analysis(compilations, settings.options).program.units
-    sys.setrecursionlimit(_DEEPEST_EXPRESSION)
     return pickle.dumps((compilations, units))
 
 

@@ -64,4 +64,4 @@ def _excuse(obligation: Obligation, flows: Flows, reason: str, as_pattern: bool)
 def _written(step: Step, flows: Flows) -> WrittenStep:
     written = WrittenStep(step.function, step.text, step.outcome, step.file)
     places = written.places(flows)
-    return written._replace(nth=places.index(step[:3]) + 1) if len(places) > 1 else written
+    return written._replace(nth=places.index(step[:3]) + 1) if len(places) > 1 and step[:3] in places else written

@@ -2,11 +2,11 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from importlib.resources import files
 from pathlib import Path
 
 from pathproof.cli.progress import analysing
 from pathproof.cli.shared import add_analysis_options, add_source_options, settings_of
+from pathproof.options import SCHEMA
 from pathproof.wording import counted, printable
 
 EXAMPLES = """
@@ -26,14 +26,16 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    from pathproof.datalog import Program
+
     with analysing(settings_of(arguments)) as analysis:
-        facts = analysis.facts
+        facts = {name: analysis.facts.get(name, []) for name in Program.load([SCHEMA]).relations}
     folder: Path = arguments.folder
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "schema.dl").write_bytes((files("pathproof.facts") / "schema.dl").read_bytes())
+    (folder / "schema.dl").write_bytes(SCHEMA.read_bytes())
     for name, rows in facts.items():
         with (folder / f"{name}.facts").open("w", encoding="utf-8", errors="surrogateescape", newline="") as out:
-            out.writelines(map(_line, sorted(set(rows))))
+            out.writelines(map(_line, sorted(rows)))
     print(printable(f"pathproof: wrote {counted(len(facts), 'relation')} to {folder}"), file=sys.stderr)
     return 0
 

@@ -57,4 +57,4 @@ def analysing(
 
     compilations = settings.compilations() if compilations is None else compilations
     with proof_executor(scheduler) as executor, show_progress() as progress:
-        yield Analysis(compilations, settings.options, progress, **({"executor": executor} if executor else {}))
+        yield Analysis(compilations, settings.options, progress, executor)

@@ -100,10 +100,10 @@ class Flows:
     """A function that is compiled several times has a flow for each."""
 
     def __init__(self, program: Program) -> None:
+        self.by_name: dict[str, list[Flow]] = {}
         points: dict[Body, dict[int, Point]] = defaultdict(dict)
         for number, point in program.points.items():
             points[point.body][number] = point
-        self.by_name: dict[str, list[Flow]] = {}
         for body, own in points.items():
             self.by_name.setdefault(body.name, []).append(Flow(body, own))
 
