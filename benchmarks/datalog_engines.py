@@ -12,7 +12,7 @@ from time import process_time
 from pathproof.analysis import Analysis
 from pathproof.datalog import Database, Program, open_database
 from pathproof.facts.compilation import find_compilations
-from pathproof.options import DEFAULT_CRITERIA, Options, built_in_criteria
+from pathproof.options import Options, built_in_criteria
 from pathproof.query.knowledge import shipped_rules
 
 Facts = dict[str, list[tuple[int | str, ...]]]
@@ -34,7 +34,7 @@ def loaded(program: Program, facts: Facts, engine: str, threads: int) -> Databas
 
 
 def compare_rows(facts: Facts, threads: int) -> bool:
-    program = shipped_rules(Options(rules=tuple(built_in_criteria().values())))
+    program = shipped_rules(Options(criteria=tuple(built_in_criteria())))
     derived = [name for name, each in program.relations.items() if not each.is_input]
     with loaded(program, facts, "embedded", threads) as ours, loaded(program, facts, "souffle", threads) as theirs:
         theirs.prefetch(derived)
@@ -48,7 +48,7 @@ def compare_rows(facts: Facts, threads: int) -> bool:
 
 def compare_time(facts: Facts, threads: int) -> None:
     """The embedded figure includes loading facts from Python and fetching rows. Soufflé's is its own process alone."""
-    program = shipped_rules(Options(rules=tuple(built_in_criteria()[name] for name in DEFAULT_CRITERIA)))
+    program = shipped_rules(Options())
     started = process_time()
     with loaded(program, facts, "embedded", threads) as database:
         count = sum(len(database.rows(name)) for name in TIMED)

@@ -13,8 +13,6 @@ __all__ = ["Column", "Database", "Declaration", "Limits", "Program", "SouffleDat
 def open_database(program: Program, engine: str = "embedded", threads: int = 1) -> Database:
     """Give `Program.load` the same `engine`, so that Soufflé gets the rules that only it can run."""
     if engine == "embedded":
-        if program.needs_souffle:
-            raise UserError("datalog-engine", "only Soufflé can run these rules", "use '--engine souffle'")
         return Database(program, threads)
     if engine in ("souffle", "souffle-compiled"):
         return SouffleDatabase(program, threads, compiled=engine == "souffle-compiled")

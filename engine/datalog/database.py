@@ -1,6 +1,8 @@
 """Evaluates a program on demand, one stratum at a time."""
 
-from collections.abc import Iterable
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from time import process_time
 from typing import TYPE_CHECKING, Self
@@ -17,6 +19,18 @@ from pathproof.facts.errors import UserError
 
 if TYPE_CHECKING:
     from pathproof.datalog.large import Tables
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows hold no cycles, and making many of them would have Python search the whole heap again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Database:
@@ -60,6 +74,7 @@ class Database:
         if self._counts:
             self._invalidate(name)
 
+    @_collector_paused()
     def rows(self, name: str) -> list[Row]:
         """The rows of a relation, in no promised order."""
         if not self.count(name):
@@ -72,12 +87,15 @@ class Database:
         self.prefetch([name])
         return self._counts[name]
 
+    @_collector_paused()
     def prefetch(self, names: Iterable[str]) -> None:
         """Evaluates relations that are about to be read. Soufflé runs once for all of them."""
         if missing := [name for name in names if self._declaration(name).name not in self._counts]:
             self._compute(missing)
 
     def _compute(self, names: list[str]) -> None:
+        if self.program.needs_souffle:
+            raise UserError("datalog-engine", "only Soufflé can run these rules", "use '--engine souffle'")
         for stratum in self._missing_strata(names):
             started = process_time()
             self._evaluate(stratum)

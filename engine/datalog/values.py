@@ -6,6 +6,7 @@ which gives DuckDB's string functions that meaning, and lets lone surrogates thr
 
 import json
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from typing import Any
 
 from pathproof.datalog.schema import NUMBER, SYMBOL, Declaration
@@ -43,7 +44,7 @@ def checked_rows(declaration: Declaration, rows: Iterable[Row]) -> list[Row]:
         wrong = next(row for row in distinct if len(row) != len(declaration.columns))
         raise _misfit(declaration, f"the row {wrong!r}", f"it has {len(declaration.columns)} columns")
     for index, column in enumerate(declaration.columns if distinct else ()):
-        values = [row[index] for row in distinct]
+        values = list(map(itemgetter(index), distinct))
         wanted = int if column.kind == NUMBER else str
         for found in set(map(type, values)):
             if found is bool or not issubclass(found, wanted):
@@ -66,7 +67,7 @@ def bulk_select(declaration: Declaration, rows: Sequence[Row]) -> tuple[str, lis
         for index, column in enumerate(declaration.columns)
     ]
     arrays = [
-        stored(json.dumps([row[index] for row in rows], ensure_ascii=False, separators=(",", ":")))
+        stored(json.dumps(list(map(itemgetter(index), rows)), ensure_ascii=False, separators=(",", ":")))
         for index in range(len(columns))
     ]
     return f"SELECT {', '.join(columns) or f'unnest(range({len(rows)})) AS c0'}", arrays
@@ -76,6 +77,6 @@ def fetched_rows(declaration: Declaration, rows: list[Row]) -> list[Row]:
     if not declaration.columns:
         return [() for _ in rows]
     symbols = [index for index, column in enumerate(declaration.columns) if column.kind == SYMBOL]
-    if all(row[index].isascii() for index in symbols for row in rows):
+    if all(all(map(str.isascii, map(itemgetter(index), rows))) for index in symbols):
         return rows
     return [tuple(restored(value) if isinstance(value, str) else value for value in row) for row in rows]

@@ -8,14 +8,14 @@ from pathproof.datalog import Program, open_database
 from pathproof.datalog.values import Row
 from pathproof.facts.compilation import Compilation
 from pathproof.measure.store import Store
-from pathproof.options import RULES, Options
+from pathproof.options import RULES, SCHEMA, Options
 from pathproof.query.snapshot import Snapshot
+from pathproof.rule_files import chosen_criteria, load_rules
 
 if TYPE_CHECKING:
     from pathproof.analysis import Analysis, Progress
 
 VOCABULARY = RULES / "vocabulary.dl"
-SCHEMA = RULES / "../facts/schema.dl"
 INCLUDE_DIRS = (RULES, SCHEMA.parent)
 LOCATIONS = "point locations"
 """How to show each point. It is stored like a relation, under a name that none can have."""
@@ -29,8 +29,8 @@ def vocabulary(rules: Program) -> list[str]:
 
 
 def shipped_rules(options: Options) -> Program:
-    core = sorted(set(RULES.glob("*.dl")) - {VOCABULARY})
-    return Program.load([SCHEMA, *core, VOCABULARY, *options.rules], INCLUDE_DIRS, options.engine)
+    """With the criteria that `options` choose, and the user's own."""
+    return load_rules(chosen_criteria(options), options)
 
 
 class Knowledge:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from pathproof.datalog import Declaration
-from pathproof.options import RULES, Options
-from pathproof.query.knowledge import SCHEMA, VOCABULARY, shipped_rules, vocabulary
+from pathproof.options import RULES, SCHEMA, Options
+from pathproof.query.knowledge import VOCABULARY, shipped_rules, vocabulary
 
 _INTRODUCTION = """# Relations
 

@@ -69,7 +69,7 @@ def test_souffle_runs_what_the_embedded_engine_refuses(load, souffle):
         database.insert("unused", [(4,)])
         assert database.rows("box.item") == [('[3, "x"]', "1.5", 3)]
     with pytest.raises(UserError, match="only Soufflé"):
-        open_database(program, "embedded")
+        open_database(program, "embedded").rows("box.item")
 
 
 def test_an_error_from_souffle_has_the_users_file_and_line(tmp_path, souffle):
