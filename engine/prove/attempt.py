@@ -21,7 +21,7 @@ class Attempt:
         self._setting, self._budget = setting, budget
         self._scene = Scene(knowledge, plan, setting.callees)
         self._values = Values(self._scene, setting.callers)
-        self._tracker = Tracker(self._values, legs)
+        self._tracker = Tracker(self._values, legs, for_invariants=setting.solver == "z3")
         self._goals = self._tracker.goals
         self._claims: list[Claim] = []
 

@@ -18,7 +18,7 @@ class SmtSolver:
         self._selectors = {reason: f"s{number}" for number, reason in enumerate(self.reasons)}
         # A context of its own keeps the search, and so the work, independent of earlier scenes.
         self._context = z3.Context()
-        self._solver = z3.SolverFor("QF_FD", ctx=self._context)
+        self._solver = z3.SolverFor("QF_BV", ctx=self._context)
         self._solver.set(rlimit=work // _SHARE_OF_ONE_CHECK)
         self._solver.from_string("".join(write(cone, self._selectors)))
         self._work = work

@@ -55,7 +55,8 @@ _EMPTY = _Mark(0, [])
 
 
 class Tracker:
-    def __init__(self, values: Values, legs: Iterable[Leg]) -> None:
+    def __init__(self, values: Values, legs: Iterable[Leg], for_invariants: bool) -> None:
+        self._for_invariants = for_invariants
         self._values, self._scene, self._circuit = values, values.scene, values.scene.circuit
         self._knowledge = self._scene.knowledge
         self._points = self._knowledge.program.points
@@ -119,6 +120,9 @@ class Tracker:
                 literal = arms[0][1]
             else:
                 literal = self._circuit.any(*(self._circuit.all(*arm) for arm in arms))
+            if self._for_invariants and mark.visit and mark.visit.skip and literal != FALSE:
+                # The skipped rounds may have ended it. Otherwise an invariant of the stage would bind every path.
+                literal = self._circuit.all(literal, self._circuit.free())
             if mark.started & stage.bit:
                 literal = self._circuit.any(literal, self._start(mark, stage))
             mark.literals[stage] = literal
