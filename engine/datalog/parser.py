@@ -11,6 +11,7 @@ from typing import Any
 
 from lark import Lark, Transformer, UnexpectedToken
 
+from pathproof.datalog.cache import cache_folder
 from pathproof.datalog.lexer import Lexeme, tokenise
 from pathproof.datalog.regex import translate_pattern
 from pathproof.datalog.sources import Passage
@@ -63,7 +64,8 @@ def parse(passages: Sequence[Passage]) -> list[Item]:
 @cache
 def _lark() -> Lark:
     grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
-    return Lark(grammar, start="items", parser="lalr", lexer="basic", transformer=_Builder())
+    tables = str(folder / "grammar") if (folder := cache_folder()) else False
+    return Lark(grammar, start="items", parser="lalr", lexer="basic", transformer=_Builder(), cache=tables)
 
 
 def _name(lexeme: Lexeme) -> Name:

@@ -1,10 +1,13 @@
 """Orders relations so that each is computed after those that it reads."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
 
 from pathproof.datalog.syntax import Aggregation, Atom, Constant, Literal, Rule
 from pathproof.datalog.values import Row
+from pathproof.facts.errors import UserError
 
 
 @dataclass(eq=False)
@@ -38,18 +41,33 @@ def relations_read(rules: list[Rule]) -> set[str]:
     return {atom.relation for rule in rules for atom, _ in _uses(rule.body)}
 
 
-def stratify(names: list[str], rules: list[Rule]) -> list[Stratum]:
-    import networkx  # Slow to import, and a cached program does not need it.
+def _groups(reads: dict[str, list[str]]) -> list[set[str]]:
+    """The sets of mutually recursive relations, each after those that it reads."""
+    with suppress(CycleError):
+        others = {name: [each for each in sources if each != name] for name, sources in reads.items()}
+        return [{name} for name in TopologicalSorter(others).static_order()]
+    import networkx  # It takes longer to import than most queries take to run.
 
-    feeds: networkx.DiGraph[str] = networkx.DiGraph()
-    feeds.add_nodes_from(names)
-    feeds.add_edges_from((atom.relation, rule.head.relation) for rule in rules for atom, _ in _uses(rule.body))
-    condensed = networkx.condensation(feeds)
-    strata = []
-    for node in networkx.topological_sort(condensed):
-        members = condensed.nodes[node]["members"]
-        reads = {source for member in members for source in feeds.predecessors(member)} - members
-        strata.append(Stratum(sorted(members), [], sorted(reads)))
+    condensed = networkx.condensation(networkx.DiGraph(reads).reverse())
+    return [condensed.nodes[node]["members"] for node in networkx.topological_sort(condensed)]
+
+
+def _cycle_error(head: str, atom: Atom, through: str, reads: dict[str, list[str]]) -> UserError:
+    import networkx
+
+    cycle = " -> ".join([head, *networkx.shortest_path(networkx.DiGraph(reads), atom.relation, head)])
+    remedy = f"'{atom.relation}' must be complete before this rule runs; derive it without '{head}'"
+    return atom.place.error("datalog-cycle", f"'{head}' depends on itself through {through}: {cycle}", remedy)
+
+
+def stratify(names: list[str], rules: list[Rule]) -> list[Stratum]:
+    reads: dict[str, list[str]] = {name: [] for name in names}
+    for rule in rules:
+        reads[rule.head.relation] += [atom.relation for atom, _ in _uses(rule.body)]
+    strata = [
+        Stratum(sorted(group), [], sorted({source for name in group for source in reads[name]} - group))
+        for group in _groups(reads)
+    ]
     stratum_of = {name: stratum for stratum in strata for name in stratum.relations}
     for rule in rules:
         stratum = stratum_of[rule.head.relation]
@@ -60,14 +78,5 @@ def stratify(names: list[str], rules: list[Rule]) -> list[Stratum]:
             stratum.facts.setdefault(rule.head.relation, []).append(row)
         for atom, aggregated in _uses(rule.body):
             if (aggregated or atom.negated) and stratum_of[atom.relation] is stratum:
-                cycle = [
-                    rule.head.relation,
-                    *reversed(networkx.shortest_path(feeds, rule.head.relation, atom.relation)),
-                ]
-                raise atom.place.error(
-                    "datalog-cycle",
-                    f"'{cycle[0]}' depends on itself through {'an aggregate' if aggregated else 'negation'}: "
-                    + " -> ".join(cycle),
-                    f"'{atom.relation}' must be complete before this rule runs; derive it without '{cycle[0]}'",
-                )
+                raise _cycle_error(rule.head.relation, atom, "an aggregate" if aggregated else "negation", reads)
     return strata
