@@ -7,9 +7,11 @@ from pathproof.model import Excuse, ExcuseState, Obligation, Pattern, Step, Unli
 CAUSES = {
     "assigned-value": "an assigned value decides a condition",
     "dependent-conditions": "one condition decides another",
+    "loop-invariant": "what holds in every round of a loop decides a condition",
     "loop-must-run": "a loop must run at least once",
     "no-return": "a call never returns",
     "unreachable": "nothing reaches this code",
+    "value-range": "no value of its operands gives this outcome",
 }
 _EXCUSE_STATES = {
     ExcuseState.APPLIED: "excused, not proved",

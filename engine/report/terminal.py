@@ -1,6 +1,7 @@
 """The text report. Each cause is shown once, and the figures come last, where the eye lands."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from heapq import nlargest
 from typing import TextIO, TypeVar
 
 from rich.text import Text
@@ -22,6 +23,8 @@ from pathproof.wording import counted
 
 Item = TypeVar("Item")
 
+_PATTERNS_SHOWN = 50
+_PATTERNS_BESIDE_GAPS = 10
 _SHOWN_PER_CAUSE = 4
 _SHOWN_PER_LIST = 20
 
@@ -45,8 +48,20 @@ class _Report:
         self.excerpts = Excerpts()
 
     def patterns(self) -> Iterator[Text]:
-        for name, settled in self.result.settled_by().items():
-            yield from self._pattern(self.result.patterns[name], settled)
+        """Of many, those that rule out a branch or statement come first: they are the likeliest faults in the code."""
+        settled = self.result.settled_by()
+
+        def weight(name: str) -> tuple[bool, int]:
+            return any(len(each.steps) == 1 for each in settled[name]), len(settled[name])
+
+        most = len(settled) if self.show_all else _PATTERNS_BESIDE_GAPS if self.result.measured else _PATTERNS_SHOWN
+        chosen = set(nlargest(most, settled, weight))
+        for name in settled:
+            if name in chosen:
+                yield from self._pattern(self.result.patterns[name], settled[name])
+        if rest := len(settled) - len(chosen):
+            yield plain(f"and {counted(rest, 'more pattern')}; --all or --format html shows them", "dim")
+            yield Text()
 
     def excuses(self) -> Iterator[Text]:
         excused = self.result.excused_by()

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
@@ -26,6 +27,18 @@ def test_each_pattern_is_shown_once_with_its_source(report, result, branch):
     assert "     7 |         if (level < 5)\n       |             ^~~~~~~~~ " in out
     assert f"{branch('level < 5', 'true').id}  all-conditions  `level < 5` is true at line 7" in out
     assert row(out, "all-conditions") == ["6", "1", "16.7%", "5"]
+
+
+def test_of_many_patterns_those_that_rule_out_a_branch_are_kept(report, result):
+    [real] = result.patterns.values()
+    pair = next(each for each in result.obligations if len(each.steps) == 2)
+    minor = {f"p{number}": replace(real, id=f"p{number}", explanation="minor") for number in range(60)}
+    result.obligations += [replace(pair, verdict=Verdict.INFEASIBLE, patterns=tuple(minor))] * 9
+    result.patterns = minor | result.patterns
+    out = report().out
+    assert real.explanation in out
+    assert "and 11 more patterns" in out
+    assert report(all=True).out.count("minor") == 60
 
 
 def test_marks_stay_under_their_text_after_tabs_and_wide_letters(project):
