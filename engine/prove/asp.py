@@ -31,7 +31,7 @@ class AspSolver:
         self._control.ground([("base", [])])
         atoms = self._control.symbolic_atoms
         self._wanted = _literals(atoms, "wanted")
-        self._hits = _literals(atoms, "hit")
+        self._hits = set(_literals(atoms, "hit"))
         self._given = _literals(atoms, "given") if explains else {}
         self._gates: dict[int, int] = {}
 
@@ -86,7 +86,7 @@ class AspSolver:
             self._control.assign_external(self._wanted[gate], True)
 
         def read(model: clingo.Model) -> None:
-            found.update(gate for gate in asked if model.is_consequence(self._hits[gate]) is not False)
+            found.update(each.arguments[0].number for each in model.symbols(shown=True))
 
         result = self._solve("brave", [literal for each in assumed if (literal := self._literal(each))], on_last=read)
         for gate in asked:
