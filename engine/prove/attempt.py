@@ -8,12 +8,15 @@ from pathproof.prove.explain import Explainer, Proof
 from pathproof.prove.invariants import Guesser
 from pathproof.prove.knowledge import Knowledge
 from pathproof.prove.legs import Leg
+from pathproof.prove.sampling import Sampler
 from pathproof.prove.scene import Scene
 from pathproof.prove.setting import Budget, Plan, Setting
 from pathproof.prove.smt import SmtSolver
 from pathproof.prove.solver import Premise, smallest_conflict
 from pathproof.prove.tracking import Tracker
 from pathproof.prove.values import Values
+
+_WORTH_SAMPLING = 150
 
 
 class Attempt:
@@ -24,6 +27,7 @@ class Attempt:
         self._tracker = Tracker(self._values, legs, for_invariants=setting.solver == "z3")
         self._goals = self._tracker.goals
         self._claims: list[Claim] = []
+        self.witnessed: set[Leg] = set()  # The legs for which sampling found a path.
 
     def _solver(self, literals: Sequence[int], explains: bool) -> AspSolver | SmtSolver:
         if self._setting.solver == "z3":
@@ -32,23 +36,46 @@ class Attempt:
 
     def refuted(self) -> list[Leg]:
         """The legs that no path of the scene runs."""
-        literals = sorted(set(self._goals.values()) - {TRUE, FALSE})
-        possible = {TRUE}
-        if literals:
-            guesses = []
-            if self._setting.solver == "z3":
-                guesses = Guesser(self._values, self._tracker).claims(literals, self._budget.claims)
-            claims = [*self._tracker.claims, *guesses]
-            solver = self._solver(
-                [*literals, *(each for claim in claims for each in (claim.assumed, claim.violated))], False
-            )
-            while broken := claims and solver.some_possible(
-                [each.violated for each in claims], [each.assumed for each in claims]
-            ):
+        waiting = set(self._goals.values()) - {TRUE, FALSE}
+        circuit, is_z3 = self._scene.circuit, self._setting.solver == "z3"
+        if waiting and is_z3:
+            # A path that skips no round needs no invariant, and most goals have one.
+            barred = {each.guard for skip in self._scene.skips for each in skip.visit.sources}
+            waiting -= Sampler(circuit, sorted(waiting), barred).search(waiting, [])[0]
+        guesses = (
+            Guesser(self._values, self._tracker).claims(sorted(waiting), self._budget.claims)
+            if waiting and is_z3
+            else []
+        )
+        claims = self._needed(waiting, guesses)
+        if waiting and (self._scene.skips if is_z3 else len(waiting) > _WORTH_SAMPLING):
+            found, claims = Sampler(circuit, _literals(waiting, claims)).search(waiting, claims)
+            waiting -= found
+        waiting.add(FALSE)
+        self.witnessed = {leg for leg, literal in self._goals.items() if literal not in waiting}
+        if asked := waiting - {FALSE}:
+            solver = self._solver(_literals(asked, claims), explains=False)
+            while claims and (broken := solver.some_possible([each.violated for each in claims], _assumed(claims))):
                 claims = [each for each in claims if each.violated not in broken]
             self._claims = claims
-            possible |= solver.possible(literals, [each.assumed for each in claims])
-        return [leg for leg, literal in self._goals.items() if literal not in possible]
+            waiting -= solver.possible(sorted(asked), _assumed(claims))
+        return [leg for leg, literal in self._goals.items() if literal in waiting]
+
+    def _needed(self, goals: set[int], guesses: list[Claim]) -> list[Claim]:
+        """The guesses, and the claims about stages that they or the goals depend on."""
+        if not goals or not self._tracker.claims:
+            return guesses
+        about = {-claim.assumed: claim for claim in self._tracker.claims}
+        needed, seen, pending = list(guesses), set(), _literals(goals, guesses)
+        circuit = self._scene.circuit
+        while pending:
+            if (number := abs(pending.pop())) not in seen and (gate := circuit.gates[number]).kind != "exit":
+                seen.add(number)
+                pending += [*gate.inputs, *(each.literal for each in circuit.requirements.get(number, ()))]
+                if number in about:
+                    needed.append(about[number])
+                    pending.append(about[number].violated)
+        return needed
 
     def explain(self, legs: Sequence[Leg]) -> dict[Leg, Proof]:
         """For legs that were refuted. Each conflict is shrunk, then tried on the rest."""
@@ -69,3 +96,11 @@ class Attempt:
                 for leg in (leg for each in sorted(settled) for leg in waiting.pop(each)):
                     proofs[leg] = explainer.proof(leg, core)
         return proofs
+
+
+def _assumed(claims: list[Claim]) -> list[int]:
+    return [each.assumed for each in claims]
+
+
+def _literals(goals: set[int], claims: list[Claim]) -> list[int]:
+    return [*sorted(goals), *(each for claim in claims for each in (claim.assumed, claim.violated))]

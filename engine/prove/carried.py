@@ -1,6 +1,6 @@
 """Follows a constant along a route, from the def that stores it to the condition that reads it."""
 
-from pathproof.facts.arithmetic import fits
+from pathproof.facts.arithmetic import fits, fold
 from pathproof.facts.ir import Call, Const, Operation, Parameter, Place, Return, Store, Temp, Value
 from pathproof.facts.program import Kind, Point
 from pathproof.routes import Demand, Route
@@ -14,7 +14,9 @@ def constant_tested(points: dict[int, Point], route: Route) -> int | None:
         isinstance(store, Store) and isinstance(store.value, Const) and kind is Kind.ACTION and route[0].role == "def"
     ):
         return None
-    if len(route) < 3 or points[route[-1].point].kind is not Kind.OUTCOME:
+    _, last, gap = route[-1]
+    is_same_evaluation = last in gap.avoids and points[last].body is points[route[-2].point].body
+    if len(route) < 3 or points[last].kind is not Kind.OUTCOME or not is_same_evaluation:
         return None
     constant = store.value.value
     # Where the constant is: in memory, in a temporary, in an argument by its position, or being returned.
@@ -62,3 +64,27 @@ def _is_same_scalar(written: Place, read: Place) -> bool:
     """If two such accesses overlap at all, they coincide."""
     is_plain = not (written.volatile or read.volatile) and read.view.member != "*"
     return is_plain and written.view == read.view and written.type == read.type and read.type.is_ordered
+
+
+def rules_out(points: dict[int, Point], read: int, constant: int, outcome: int) -> bool:
+    """Whether the outcome cannot follow, whatever else holds, if the load or call at `read` gives the constant."""
+    body, at, kind, index = points[read]
+    node = body.function.nodes[at]
+    source = node.action if kind is Kind.RESULT and isinstance(node.action, Call) else node.loads[index]
+
+    def evaluate(value: Value) -> int | None:
+        if isinstance(value, Operation) and value.type.is_ordered:
+            operands = [number for each in value.operands if (number := evaluate(each)) is not None]
+            return (
+                fold(value.op, operands, value.type, body.function.wraps)
+                if 0 < len(operands) == len(value.operands)
+                else None
+            )
+        return value.value if isinstance(value, Const) else constant if value is source.result else None
+
+    branch = body.branch(points[outcome].node)
+    if (number := evaluate(branch.value)) is None:
+        return False
+    matches = [low is not None and high is not None and low <= number <= high for _, low, high in branch.outcomes]
+    position = points[outcome].index
+    return any(matches) if branch.outcomes[position].low is None else not matches[position]

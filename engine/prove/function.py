@@ -1,6 +1,6 @@
 """Proves the legs of one function: cheaply first, then with all that it may use, and then with as little as will do."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from pathproof.facts.program import Kind
 from pathproof.model import PatternClass
@@ -13,10 +13,9 @@ from pathproof.prove.setting import Budget, Plan, Planner, Setting
 Proofs = dict[Leg, tuple[Proof, ...]]
 
 _CHEAP, _STRONGEST = Setting("clingo", True, True), Setting("z3", True, True)
-_WEAKEST_FIRST = [
+_WEAKER = [
     Setting(solver, callers, callees)
-    for callees in (False, True)
-    for callers in (False, True)
+    for callers, callees in ((False, False), (True, False), (False, True))
     for solver in ("clingo", "z3")
 ]
 
@@ -30,29 +29,37 @@ class FunctionProver:
     def prove(self, legs: Sequence[Leg]) -> Proofs:
         proofs = self._unreached(legs)
         open_legs = [leg for leg in legs if leg not in proofs]
-        cheap, cheap_attempts = self._refute(open_legs, _CHEAP)
-        strong, strong_attempts = self._refute([leg for leg in open_legs if leg not in cheap], _STRONGEST)
-        dead = {leg.points[0] for leg in (*cheap, *strong) if len(leg.points) == 1}
+        strong, attempts = self._refute(open_legs, _STRONGEST)
+        # Z3 may have run out of work, or the function may be too large for it.
+        settled = set(strong).union(*(each.witnessed for each in attempts))
+        cheap, cheap_attempts = self._refute([leg for leg in open_legs if leg not in settled], _CHEAP)
+        waiting = {**cheap, **strong}
+        dead = {leg.points[0] for leg in waiting if len(leg.points) == 1}
         # A leg through a dead point contains that point's pattern, and needs none of its own.
         containing = [
-            leg for leg in (*cheap, *strong) if len(leg.points) > 1 and not dead.isdisjoint(leg.points[leg.is_remote :])
+            leg for leg in waiting if len(leg.points) > 1 and not dead.isdisjoint(leg.points[leg.is_remote :])
         ]
-        waiting = {**cheap, **strong}
         for leg in containing:
             del waiting[leg]
-        for setting in _WEAKEST_FIRST:
-            candidates = [leg for leg in waiting if setting.solver == "z3" or leg in cheap]
-            if setting in (_CHEAP, _STRONGEST):
-                refuted, attempts = dict.fromkeys(candidates), cheap_attempts if setting == _CHEAP else strong_attempts
-            else:
-                refuted, attempts = self._refute(candidates, setting)
-            explained = [attempt.explain(list(refuted)) for attempt in attempts] if refuted else []
-            for leg in refuted:
-                proofs[leg] = tuple(dict.fromkeys(each[leg] for each in explained))
-                del waiting[leg]
+        for setting in _WEAKER:
+            self._explain(
+                *self._refute([leg for leg in waiting if setting.solver == "clingo" or leg in strong], setting),
+                waiting,
+                proofs,
+            )
+        self._explain([leg for leg in waiting if leg in cheap], cheap_attempts, waiting, proofs)
+        self._explain(list(waiting), attempts, waiting, proofs)
         for leg in containing:
             proofs[leg] = proofs[Leg((next(point for point in leg.points[leg.is_remote :] if point in dead),))]
         return proofs
+
+    def _explain(
+        self, legs: Collection[Leg], attempts: list[Attempt], waiting: dict[Leg, None], proofs: Proofs
+    ) -> None:
+        explained = [attempt.explain(list(legs)) for attempt in attempts] if legs else []
+        for leg in legs:
+            proofs[leg] = tuple(dict.fromkeys(each[leg] for each in explained))
+            del waiting[leg]
 
     def _unreached(self, legs: Sequence[Leg]) -> Proofs:
         """Legs through nodes that no edge leads to. Each stretch of such nodes is one pattern."""

@@ -61,6 +61,8 @@ class Knowledge:
         for relation in ("writes_at", "may_write"):
             for writer, target, start, end in database.rows(relation):
                 self._writes[writer] |= bit(target, start, end)
+        for call, functions in self.targets.items():
+            self._writes[call] |= reduce(or_, (self._writes[each] for each in functions))
         changers: dict[tuple[object, ...], int] = defaultdict(int)
         for row in database.rows("may_change"):
             changers[row[3:]] |= bit(*row[:3])
@@ -84,9 +86,7 @@ class Knowledge:
 
     def writes(self, point: int) -> int:
         """The cells that a store or call may write."""
-        return reduce(
-            or_, (self._writes.get(each, 0) for each in self.targets.get(point, ())), self._writes.get(point, 0)
-        )
+        return self._writes.get(point, 0)
 
     @property
     def outside_writes(self) -> int:

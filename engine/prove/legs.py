@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pathproof.facts.ir import Branch, Call
 from pathproof.facts.program import Body, Kind
-from pathproof.prove.carried import constant_tested
+from pathproof.prove.carried import constant_tested, rules_out
 from pathproof.prove.knowledge import Knowledge
 from pathproof.routes import Demand, Gap, Route
 
@@ -36,6 +36,7 @@ class Piece(NamedTuple):
     function: int
     leg: Leg
     source: int = 0
+    is_refuted: bool = False  # That value alone rules it out.
 
 
 class Cutter:
@@ -51,6 +52,10 @@ class Cutter:
         points = tuple(each.point for each in route)
         if len(points) == 1:
             yield Piece(self._points[points[0]].body.number, Leg(points))
+            return
+        value = constant_tested(self._points, route)
+        if value is not None and rules_out(self._points, points[-2], value, points[-1]):
+            yield Piece(self._points[points[-1]].body.number, Leg(points[-1:]), points[0], is_refuted=True)
             return
         cuts = [
             at for at in range(1, len(route)) if not self._stays(route[at - 1].point, route[at].point, route[at].gap)
@@ -75,7 +80,7 @@ class Cutter:
                     yield Piece(function, leg)
         if len(cuts) == 1:
             yield from self._spanning(route, points, cuts[0])
-        if cuts[-1:] != [len(route) - 1] and (value := constant_tested(self._points, route)) is not None:
+        if value is not None and cuts[-1:] != [len(route) - 1]:
             leg = Leg(points[-2:], (self._way(route[-1].gap, points[-2]),), value)
             yield Piece(self._points[points[-1]].body.number, leg, points[0])
 

@@ -64,8 +64,8 @@ class ProgramProver:
         }
         legs: dict[int, dict[Leg, None]] = defaultdict(dict)
         for group in (*pieces.values(), *segments.values(), calls.values()):
-            for function, leg, _ in group:
-                if function in knowledge.reachable:
+            for function, leg, _, is_refuted in group:
+                if function in knowledge.reachable and not is_refuted:
                     legs[function][leg] = None
         self._proofs = prove_legs({function: sorted(each, key=_order) for function, each in sorted(legs.items())})
         self._supply("dead_call", {(call,): [piece] for call, piece in calls.items()})
@@ -84,8 +84,14 @@ class ProgramProver:
         return found
 
     def _refutations(self, pieces: list[Piece]) -> Iterator[tuple[Proof, ...]]:
-        for function, leg, source in pieces:
-            if function in self._proofs and (proofs := self._proofs[function].get(leg)):
+        for function, leg, source, is_refuted in pieces:
+            if is_refuted:
+                yield (
+                    self._with_source(
+                        Proof(PatternClass.INTRINSIC, "assigned-value", "rules", leg.points), source, function
+                    ),
+                )
+            elif function in self._proofs and (proofs := self._proofs[function].get(leg)):
                 yield tuple(self._with_source(each, source, function) for each in proofs) if source else proofs
 
     def _with_source(self, proof: Proof, source: int, function: int) -> Proof:
