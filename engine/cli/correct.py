@@ -59,10 +59,11 @@ def _messages(findings: list[Finding], result: Result) -> Iterator[Text]:
         for obligation in finding.infeasible:
             place, branch = place_of(obligation.start), describe_step(obligation.start)
             if finding.fate is Fate.REMOVED:
-                because = "; ".join(result.patterns[name].explanation for name in obligation.patterns)
-                yield headline(place, "infeasible", f"{branch}: {because}")
+                first, *others = obligation.patterns
+                more = f" (and {counted(len(others), 'more pattern')})" if others else ""
+                yield headline(place, "infeasible", f"{branch}: {result.patterns[first].explanation}{more}")
             elif finding.fate is Fate.AMBIGUOUS:
-                message = f"{branch} is infeasible, but is left in: {finding.why}"
+                message = f"{branch}: infeasible, but left in, since {finding.why}"
                 yield headline(place, "warning", message, "ambiguous-branch")
 
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from pathproof.facts.compilation import display_path
 from pathproof.facts.errors import UserError
-from pathproof.facts.ir import Branch
+from pathproof.facts.ir import Branch, Span
 from pathproof.facts.program import Program
 from pathproof.model import Obligation, Result, Verdict
 from pathproof.report.coverage import grouped
@@ -103,7 +103,8 @@ class _Stretch:
 
     first: int
     last: int
-    decisions: set[tuple[int, int]]
+    decisions: set[Span]
+    conditions: dict[tuple[int, str], None]  # The column and text of each, in the order that they are written.
     has_hidden_branch: bool
 
 
@@ -114,7 +115,9 @@ def _stretches(program: Program) -> dict[str, dict[int, _Stretch]]:
             if isinstance(branch := node.action, Branch):
                 start = branch.decision.span if branch.decision else branch.span
                 first, last = sorted((start.line, branch.span.line))
-                spans[branch.span.file].append(_Stretch(first, last, {(start.line, start.column)}, not branch.required))
+                spans[branch.span.file].append(
+                    _Stretch(first, last, {start}, {(branch.span.column, branch.span.text): None}, not branch.required)
+                )
     by_line: dict[str, dict[int, _Stretch]] = defaultdict(dict)
     for file, own in spans.items():
         current = None
@@ -123,6 +126,7 @@ def _stretches(program: Program) -> dict[str, dict[int, _Stretch]]:
                 current = each
             current.last = max(current.last, each.last)
             current.decisions |= each.decisions
+            current.conditions |= each.conditions
             current.has_hidden_branch |= each.has_hidden_branch
             by_line[file] |= dict.fromkeys(range(each.first, each.last + 1), current)
     return by_line
@@ -157,15 +161,17 @@ def _parts(
     ours: list[Obligation], theirs: list[TracedBranch], stretch: _Stretch
 ) -> list[tuple[list[Obligation], list[TracedBranch]]]:
     """Within one decision on one line, gcov lists the two branches of each condition from left to right."""
-    conditions = sorted(grouped(ours, lambda each: each.start.column).items())
+    outcomes_of = grouped(ours, lambda each: (each.start.column, each.start.text))
+    conditions = [outcomes_of.get(each, []) for each in stretch.conditions]
     if (
         stretch.first == stretch.last
         and len(stretch.decisions) == 1
-        and all(len(outcomes) == 2 for _, outcomes in conditions)
+        and all(len(outcomes) == 2 for outcomes in conditions)
+        and len(conditions) == len(outcomes_of)
         and all(each.name.isdigit() for each in theirs)
     ):
         ordered = sorted(theirs, key=lambda each: (each.block, int(each.name)))
-        return [(outcomes, ordered[2 * index : 2 * index + 2]) for index, (_, outcomes) in enumerate(conditions)]
+        return [(outcomes, ordered[2 * index : 2 * index + 2]) for index, outcomes in enumerate(conditions)]
     return [(ours, theirs)]
 
 

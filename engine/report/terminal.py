@@ -99,7 +99,7 @@ class _Report:
             yield from self._listed(sorted(groups[key], key=lambda each: len(each.steps)), key[0])
             yield Text()
 
-        yield from self._some(list(groups), _SHOWN_PER_LIST, show, "function")
+        yield from self._some(sorted(groups, key=lambda key: -len(groups[key])), _SHOWN_PER_LIST, show, "function")
         if len(groups) > _SHOWN_PER_LIST and not self.show_all:
             yield Text()
 
