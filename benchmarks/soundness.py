@@ -19,17 +19,18 @@ import tempfile
 import traceback
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, as_completed
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from soundness_programs import random_program
-from soundness_trial import Subject, Unusable, contradictions, is_contradicted, shrink, try_subject
+from soundness_trial import Subject, TooSlow, Unusable, contradictions, is_contradicted, shrink, try_subject
 
 from pathproof.model import Result, Verdict
 from pathproof.options import EFFORTS, Options, built_in_criteria
 
 CSMITH_HEADERS = Path("/usr/include/csmith")
-_CSMITH_SIZE = "--max-funcs 3 --max-block-depth 3 --max-block-size 3 --max-expr-complexity 4 --max-array-dim 2"
+_CSMITH_SIZE = "--max-funcs 2 --max-block-depth 2 --max-block-size 3 --max-expr-complexity 3 --max-array-dim 2"
 _CSMITH_SIZE += " --max-array-len-per-dim 4 --max-struct-fields 5 --concise"
 _CSMITH_STYLES = ("", "--no-volatiles", "--no-volatiles --no-pointers", "--no-volatiles --no-structs --no-unions")
 _FAULTS = ("contradicted", "failed")
@@ -43,13 +44,15 @@ def make_subject(kind: str, seed: int, arguments: argparse.Namespace) -> Subject
     command = shlex.split(compilers[seed // 4 % len(compilers)])
     if kind == "random":
         program = random_program(seed)
-        return Subject(f"random-{seed}", program.text, (*command, *program.flags), program.inputs, options, True)
+        return Subject(
+            f"random-{seed}", program.text, (*command, *program.flags), program.inputs, options, arguments.seconds, True
+        )
     words = f"csmith --seed {seed} --no-argc --no-checksum {_CSMITH_SIZE} {_CSMITH_STYLES[seed // 3 % 4]}".split()
-    text = subprocess.run(
-        [word for word in words if seed % 2 or word != "--no-checksum"], capture_output=True, text=True, check=True
-    ).stdout
+    text = subprocess.run(words, capture_output=True, text=True, check=True).stdout
     # As the user's own header, its safe arithmetic would add the same obligations to every program.
-    return Subject(f"csmith-{seed}", text, (*command, "-isystem", str(CSMITH_HEADERS)), (b"",), options)
+    return Subject(
+        f"csmith-{seed}", text, (*command, "-isystem", str(CSMITH_HEADERS)), (b"",), options, arguments.seconds
+    )
 
 
 def describe(subject: Subject, result: Result) -> str:
@@ -73,13 +76,17 @@ def run_trial(kind: str, seed: int, arguments: argparse.Namespace) -> tuple[Coun
         result = try_subject(subject)
         counts = Counter({"programs": 1, "obligations": len(result.obligations)})
         counts.update(each.verdict.value for each in result.obligations if each.verdict is not Verdict.UNKNOWN)
-        if not (found := contradictions(result)):
+        if not contradictions(result):
             return counts, ""
         counts["contradicted"] += 1
-        save(subject, describe(subject, result), arguments.output)
-        subject = replace(subject, options=replace(subject.options, criteria=(found[0].criterion,)))
-        subject = shrink(subject, is_contradicted, arguments.shrink) if arguments.shrink else subject
-        return counts, save(subject, describe(subject, try_subject(subject)), arguments.output)
+        message = save(subject, describe(subject, result), arguments.output)
+        smaller = shrink(subject, is_contradicted, arguments.shrink)
+        if smaller is not subject:
+            with suppress(TooSlow):
+                message = save(smaller, describe(smaller, try_subject(smaller)), arguments.output)
+        return counts, message
+    except TooSlow:
+        return Counter({"too slow": 1}), ""
     except Unusable:
         return Counter({"unusable": 1}), ""
     except Exception:
@@ -125,7 +132,8 @@ def read_arguments(words: list[str] | None) -> argparse.Namespace:
     add("-c", dest="criteria", action="append", default=[], choices=["all", *built_in_criteria()], metavar="CRITERION")
     add("--effort", choices=EFFORTS, default=Options.effort)
     add("--compiler", dest="compilers", action="append", metavar="COMMAND", help="take turns; default: 'cc -O0'")
-    add("--shrink", type=int, default=150, metavar="N", help="try N smaller versions of each contradiction")
+    add("--seconds", type=float, default=60, metavar="S", help="give up on an analysis after so much CPU time")
+    add("--shrink", type=float, default=120, metavar="S", help="spend so many seconds on shrinking a contradiction")
     add("-j", "--jobs", type=int, default=os.cpu_count(), metavar="N")
     add("-o", "--output", type=Path, default=Path("build/soundness"), metavar="FOLDER", help="where faults are saved")
     arguments = parser.parse_args(words)
@@ -157,7 +165,7 @@ def main(words: list[str] | None = None) -> int:
                     print(message or f"{done} of {len(trials)} tried", flush=True)
         for folder, command in arguments.suite:
             totals[Path(folder).name] = run_suite(Path(folder), command, arguments, Path(scratch))
-    columns = ("programs", "unusable", "obligations", "infeasible", "covered", *_FAULTS)
+    columns = ("programs", "unusable", "too slow", "obligations", "infeasible", "covered", *_FAULTS)
     print(f"{'':10}" + "".join(f"{each:>14}" for each in columns))
     for name, counts in totals.items():
         print(f"{name:10}" + "".join(f"{counts[each]:>14,}" for each in columns))

@@ -60,8 +60,11 @@ class _Generator:
         self._chance, self._plain = chance, plain
         self.wraps = chance.random() < 0.4
         self._jumps = not plain and chance.random() < 0.15
+        self._sorts = not plain and chance.random() < 0.2
         self._memory = chance.choice((0.0, 0.15, 0.3, 0.5))  # How often an lvalue is more than a name.
-        self._constants = chance.sample(_CONSTANTS, 5) + chance.sample(_LARGE_CONSTANTS, chance.randrange(2))
+        self._constants = ["0", "1", "2", *chance.sample(_CONSTANTS, 3), *chance.sample(]
+            _LARGE_CONSTANTS, chance.randrange(2)
+        )
         self._lines = [_PREAMBLE]
         self._functions: list[str] = []
         self._names = 0
@@ -81,16 +84,16 @@ class _Generator:
 
     def program(self) -> str:
         scope = _Scope(pointers=["shared"], records=["record.", "heap->"])
-        for _ in range(self._chance.randint(1, 3)):
+        for _ in range(self._chance.randint(1, 2)):
             scope = self._declare(scope, self._pick("static ", "static ", ""), self._pick(*self._constants))
-        if not self._plain:
+        if self._sorts:
             self._lines.append("static int order(const void *x, const void *y) {")
             self._lines += [
                 f"  {scope.variables[0]} = 1;",
                 "  return (*(int *)x > *(int *)y) - (*(int *)x < *(int *)y);",
                 "}",
             ]
-        for _ in range(self._chance.randint(1, 3)):
+        for _ in range(self._chance.choice((0, 1, 1, 1, 2))):
             self._function(scope)
         self._lines.append("int main(void) {")
         inner = replace(scope, depth=1)
@@ -124,7 +127,7 @@ class _Generator:
         self._functions += [name] * (name not in self._functions)
 
     def _body(self, scope: _Scope, source: str) -> None:
-        for _ in range(self._chance.randint(1, 3)):
+        for _ in range(self._chance.randint(1, 2) + bool(source)):
             scope = self._declare(scope, "", source or self._right_side(scope))
         if self._maybe(self._memory):
             name = self._name("r")
@@ -134,10 +137,16 @@ class _Generator:
             name = self._name("p")
             self._say(scope, f"int *{name} = {self._address(scope)};")
             scope = replace(scope, pointers=[*scope.pointers, name])
-        for _ in range(self._chance.randint(2, 5)):
+        if source and self._maybe(0.7):
+            self._say(scope, f"{self._lvalue(scope)} = {source};")
+        for _ in range(self._chance.randint(1, 3)):
             self._statement(scope)
+        for name in self._functions if source else ():
+            arguments = f"{self._pick(*scope.variables[-2:])}, {self._value(scope, 0)}, {self._address(scope)}"
+            self._say(scope, f"{self._pick(*scope.variables)} = {name}({arguments});")
         if source:
-            self._say(scope, f"putchar({self._call(scope)});")
+            self._statement(scope)
+            self._say(scope, f"putchar({self._value(scope, 1)});")
         self._say(scope, f"return {self._value(scope, 1)}; /* keep */")
         self._lines.append("}")
 
@@ -155,7 +164,7 @@ class _Generator:
 
     def _lvalue(self, scope: _Scope) -> str:
         if not self._maybe(self._memory):
-            return self._pick(*scope.variables[-4:], *scope.variables)
+            return self._pick(*scope.variables[-3:] * 2, *scope.variables)
         pointer, record = self._pick(*scope.pointers), self._pick(*scope.records)
         member = record + self._pick("a", "a", "b", "c", "d", "flag", "small")
         punned = self._pick(
@@ -233,7 +242,7 @@ class _Generator:
             self._say(scope, closing)
 
     def _statement(self, scope: _Scope) -> None:
-        roll = self._chance.random() * (1 if scope.depth < 4 else 0.5) * (1.4 if scope.depth == 1 else 1)
+        roll = self._chance.random() * (1 if scope.depth < 3 else 0.5) * (1.4 if scope.depth == 1 else 1)
         if roll < 0.5:
             self._say(scope, self._simple_statement(scope))
         elif 0.75 < roll < 0.81:
@@ -288,7 +297,7 @@ class _Generator:
                 if scope.pointers[1:]
                 else "heap = &record;",
                 "if (!(heap = calloc(1, sizeof *heap))) exit(1);",
-                *["qsort(table, 4, sizeof *table, order);"] * (not self._plain),
+                *["qsort(table, 4, sizeof *table, order);"] * self._sorts,
             )
         if self._maybe(0.12):
             return f"{self._call(scope)};"

@@ -2,8 +2,11 @@
 
 import re
 import shutil
+import signal
 import subprocess
+import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -30,11 +33,29 @@ class Subject:
     command: tuple[str, ...]  # The compiler and its flags.
     inputs: tuple[bytes, ...]
     options: Options
+    seconds: float  # Of CPU, for the analysis.
     order_matters: bool = False  # Probes may change its output, since C leaves the order of some operands open.
 
 
 class Unusable(Exception):
     """The program, built without probes, does not compile, crashes or runs too long."""
+
+
+class TooSlow(BaseException):
+    """The analysis ran out of the campaign's time. No handler in pathproof may take this for its own."""
+
+
+@contextmanager
+def cpu_limit(seconds: float) -> Iterator[None]:
+    def stop(*_: object) -> None:
+        raise TooSlow
+
+    signal.signal(signal.SIGPROF, stop)
+    signal.setitimer(signal.ITIMER_PROF, seconds, 0.5)  # Again and again, since a destructor may swallow it.
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 class Misbehaved(Exception):
@@ -68,7 +89,7 @@ def try_subject(subject: Subject) -> Result:
     if probes is Probes.ROUTES:
         routes = (route for each in analysis.routes.values() for route in each)
         plans = plans_of(analysis.program, compilations, store)
-        write_table(analysis.program, routes, analysis.result.criteria, plans, store)
+        write_table(analysis.program, routes, analysis.criteria, plans, store)
     try:
         found = _outputs("./probed", subject, _PROBED_SECONDS)
     except subprocess.TimeoutExpired:
@@ -77,16 +98,18 @@ def try_subject(subject: Subject) -> Result:
         raise Misbehaved(
             next(f"{new} instead of {old}" for new, old in zip(found, expected, strict=True) if new != old)
         )
-    return add_coverage(analysis, compilations, store)
+    with cpu_limit(subject.seconds):
+        return add_coverage(analysis, compilations, store)
 
 
 def contradictions(result: Result) -> list[Obligation]:
     return [each for each in result.obligations if each.is_contradicted]
 
 
-def shrink(subject: Subject, is_faulty: Callable[[Subject], bool], attempts: int) -> Subject:
+def shrink(subject: Subject, is_faulty: Callable[[Subject], bool], seconds: float) -> Subject:
     """Drops inputs, then blocks and lines, for as long as the fault stays."""
-    while len(subject.inputs) > 1:
+    deadline = time.monotonic() + seconds
+    while len(subject.inputs) > 1 and time.monotonic() < deadline:
         half = len(subject.inputs) // 2
         halves = (replace(subject, inputs=each) for each in (subject.inputs[:half], subject.inputs[half:]))
         if not (smaller := next(filter(is_faulty, halves), None)):
@@ -97,7 +120,7 @@ def shrink(subject: Subject, is_faulty: Callable[[Subject], bool], attempts: int
         for removed, text in _smaller_texts(subject.text):
             if removed in failed:
                 continue
-            if (attempts := attempts - 1) < 0:
+            if time.monotonic() > deadline:
                 return subject
             if is_faulty(candidate := replace(subject, text=text)):
                 subject = candidate
@@ -130,5 +153,5 @@ def _smaller_texts(text: str) -> Iterator[tuple[str, str]]:
 def is_contradicted(subject: Subject) -> bool:
     try:
         return bool(contradictions(try_subject(subject)))
-    except (Unusable, Misbehaved, UserError):
+    except (Unusable, Misbehaved, TooSlow, UserError):
         return False

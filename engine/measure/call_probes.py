@@ -61,7 +61,9 @@ class CallProbes:
             pieces += ["__auto_type __pp_callee = (", site.callee, ");"]
         pieces += [piece for each in (reversed(hoisted) if is_reversed else hoisted) for piece in each]
         pieces += [before, f"__auto_type {result} = " if has_result(call) else ""]
-        pieces += [site.callee if direct else "__pp_callee", "(", *arguments[1:], ");"]
+        # An undeclared or built-in function cannot be named in parentheses.
+        named: Pieces = [site.callee] if site.callee.first == site.callee.last else ["(", site.callee, ")"]
+        pieces += [*(named if direct else ["__pp_callee"]), "(", *arguments[1:], ");"]
         if has_result(call) is not None:
             pieces += [after, self._returned(point + 1, call, link), f"{result};" if has_result(call) else "(void)0;"]
         function.rewriter.replace(site.tokens, [*pieces, "})"])

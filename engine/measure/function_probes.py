@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from pathproof.facts import sites
-from pathproof.facts.ir import Branch, Declare, Load, Store, Symbol
+from pathproof.facts.ir import Branch, Declare, Load, Scalar, Store, Symbol
 from pathproof.facts.program import Body
 from pathproof.measure.events import trail
 from pathproof.measure.flow import has_probe, is_parameter
@@ -17,11 +17,20 @@ MOST_ARGUMENTS = 32  # As in probes.h.
 class Memory:
     """The bits that an lvalue names, given C for a pointer to it, or to the record of a bit-field."""
 
-    def __init__(self, pointer: str, field: sites.BitField | None = None) -> None:
+    def __init__(self, pointer: str, type: Scalar, field: sites.BitField | None = None) -> None:
         self.field = field
         self.at, self.size = f"(__pp_size){pointer}", f"sizeof *{pointer}"
         self.lvalue = f"{pointer}->{field.name}" if field else f"(*{pointer})"
         self.bits = f"{self.at}, {field.offset}, {field.width}" if field else f"{self.at}, 0, 8ULL * {self.size}"
+        self._bytes = max(type.bits // 8, 1) if type.bits else 0
+
+    def probe(self, name: str, arguments: str) -> str:
+        """A call of the run time, by the variant that suits the size."""
+        if self.field:
+            return f"__pp_{name}_bits({self.bits}, {arguments});"
+        if self._bytes in (1, 2, 4, 8):
+            return f"__pp_{name}{self._bytes}({self.at}, {arguments});"
+        return f"__pp_{name}({self.at}, {self.size}, {arguments});"
 
 
 class FunctionProbes:
@@ -60,11 +69,11 @@ class FunctionProbes:
         """Records that a tag has come to a use, and has the outcome of its condition record it again."""
         tag = f"{tag} + {self.plan.step(use.point, is_first)}ULL"
         if not use.outcomes:
-            return f"__pp_note(__pp_shadow, {tag});"
+            return f"__pp_note({tag});"
         kept = self._keep_for_outcomes(use, self.local(name))
         for outcome in use.outcomes:
-            self._on_outcome[outcome] += f"__pp_note(__pp_shadow, {kept} + {self.plan.step(outcome)}ULL);"
-        return f"{kept} = {tag};" + ("" if use.is_last else f"__pp_note(__pp_shadow, {kept});")
+            self._on_outcome[outcome] += f"__pp_note({kept} + {self.plan.step(outcome)}ULL);"
+        return f"{kept} = {tag};" + ("" if use.is_last else f"__pp_note({kept});")
 
     def _keep_for_outcomes(self, use: Use, name: str) -> str:
         if not use.is_certain:
@@ -78,13 +87,13 @@ class FunctionProbes:
             if code := self._read_register(use, self._named(load)):
                 self.rewriter.replace(site.tokens, [f"(({{{code}}}),", site.tokens, ")"])
             return
-        memory = Memory(pointer, site.bit_field)
+        memory = Memory(pointer, load.place.type, site.bit_field)
         value = f"{pointer};}})->{site.bit_field.name}" if site.bit_field else f"*{pointer};}})"
         self.rewriter.replace(site.tokens, ["({", *_point_at(pointer, site), self._read_memory(use, memory), value])
 
     def _named(self, access: Load | Store | Declare) -> Memory:
         assert isinstance(access.place.root, Symbol)
-        memory = Memory(f"(&{access.place.root.name})")
+        memory = Memory(f"(&{access.place.root.name})", access.place.type)
         memory.lvalue = access.place.root.name
         return memory
 
@@ -117,13 +126,9 @@ class FunctionProbes:
     def _read_memory(self, use: Use, memory: Memory) -> str:
         if not (memory.field or use.outcomes or use.holders or use.handed_to):
             step = self.plan.step(use.point, is_first=True)
-            code = f"__pp_use(__pp_shadow, {memory.at}, {memory.size}, {self._mine}, {step}ULL);"
-            return code + self.passing(use.point, memory.bits)
+            return memory.probe("use", f"{self._mine}, {step}ULL") + self.passing(use.point, memory.bits)
         tag = f"__pp_tag{use.point}"
-        if memory.field:
-            code = f"__pp_word {tag} = __pp_bit_writers({memory.bits}, {self._mine});"
-        else:
-            code = f"__pp_word {tag} = __pp_peek(__pp_shadow, {memory.at}, {memory.size}, {self._mine});"
+        code = f"__pp_word {tag} = {memory.probe('peek', self._mine)}"
         code += self.carry(use, tag, f"__pp_read{use.point}", is_first=True)
         if use.holders:
             held = (f"{tag} == {self._holding(each)} ? {self._origin(each)} : " for each in use.holders)
@@ -151,10 +156,8 @@ class FunctionProbes:
             code += f"{self._slot(variable)} = {variable.slot(point)};"
         if number is None and not memory.field and (self.probes is Probes.ROUTES or not self._register(action)):
             code += f"__pp_forget({memory.at}, {memory.size});"
-        elif memory.field:
-            code += f"__pp_write_bits({memory.bits}, {cell});"
         elif not self._register(action):
-            code += f"__pp_define(__pp_shadow, {memory.at}, {memory.size}, {cell});"
+            code += memory.probe("define", cell)
         if variable and point in variable.receives:
             assert isinstance(action, Store)
             code += f"{self._origin(variable)} = {self._received(point, action)} + {self.plan.step(point)}ULL;"
@@ -200,7 +203,7 @@ class FunctionProbes:
     def _assignment(self, point: int, store: Store, site: sites.Assignment, use: Use | None) -> None:
         pointer, operand, value = f"__pp_p{point}", f"__pp_operand{point}", f"__pp_value{point}"
         is_register = self._register(store)
-        memory = self._named(store) if is_register else Memory(pointer, site.target.bit_field)
+        memory = self._named(store) if is_register else Memory(pointer, store.place.type, site.target.bit_field)
         target = memory.lvalue
         pieces: Pieces = ["({"]
         if site.value and site.operator != "=":
@@ -212,7 +215,7 @@ class FunctionProbes:
             pieces.append(self._read_register(use, memory) if use.register else self._read_memory(use, memory))
         pieces.append(f"__auto_type {value} = {'(int)' if memory.field and memory.field.reads_as_int else ''}(")
         if site.value:
-            pieces += [f"{target} {site.operator} ", site.value if site.operator == "=" else operand]
+            pieces += [f"{target} {site.operator} (", site.value if site.operator == "=" else operand, ")"]
         else:
             pieces.append(target + site.operator if site.is_postfix else site.operator + target)
         self.rewriter.replace(site.tokens, [*pieces, f");{self._written(point, store, memory)}{value};}})"])

@@ -101,7 +101,6 @@ class _UnitProbes:
         address = f"(__pp_size){symbol.name}" if self._has_address(symbol, site) else name
         code = f"""struct __pp_thread *const __pp_thread =
             __builtin_expect(__pp_self != 0, 1) ? __pp_self : (__pp_self = __pp_join(&__pp_unit));
-            char *const __pp_shadow = __pp_thread->shadow;
             __pp_word *const __pp_link = __pp_accept(__pp_thread, {name}, {address});"""
         if function.stores_to_memory:
             code += "const __pp_word __pp_mine = __pp_activate(__pp_thread, &__pp_unit);"

@@ -187,9 +187,8 @@ class Plan:
             if isinstance(branch := node.action, Branch) and branch.site:
                 for index, successor in enumerate(node.successors):
                     entering[successor] += self._flag(body.outcome(number, index))
-            elif isinstance(node.action, Call) and is_linkable(node.action) and node.action.span:
-                if node.successors and flow.only_next(number) is None:
-                    self._flag(body.result(number))
+            elif _has_result_probe(node.action) and node.successors and flow.only_next(number) is None:
+                self._flag(body.result(number))
         for point, decided in body.decided.items():
             self.witnesses[decided] = self.witnesses.get(decided, []) + self.witnesses.get(point, [])
         for stretch in flow.stretches():
@@ -219,7 +218,7 @@ class Plan:
         flow, first = self.flows[body], stretch[0]
         points = []
         if len(before := flow.predecessors[first]) == 1 and isinstance(call := flow.nodes[before[0]].action, Call):
-            points.append((body.result(before[0]), first, is_linkable(call) and call.span is not None))
+            points.append((body.result(before[0]), first, _has_result_probe(call)))
         for number in stretch:
             node = flow.nodes[number]
             points.append((body.starts[number], number, number == 0 or node.site is not None))
@@ -242,3 +241,7 @@ def takes_probes(function: Function) -> bool:
 def is_linkable(call: Call) -> bool:
     """Whether it may go to a function with probes."""
     return call.site is not None and call.site.has_result is not None
+
+
+def _has_result_probe(action: object) -> bool:
+    return isinstance(action, Call) and is_linkable(action) and action.span is not None

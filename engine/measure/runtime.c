@@ -49,6 +49,8 @@ static struct process {
   struct thread threads[MOST_THREADS];
 } *process;
 
+static char *own_shadow; /* The process's, one load nearer. */
+
 /* Leaves errno as the program had it, and returns minus the error. */
 static long call(long number, size a, size b, size c, size d, size e) {
   int before = errno;
@@ -105,6 +107,7 @@ static word mix(word value) {
 
 #include "runtime_files.c"
 #include "runtime_shadow.c"
+#include "runtime_pairs.c"
 #include "runtime_routes.c"
 
 /* Copies that cannot see each other's symbols meet at an agreed address. */
@@ -126,6 +129,7 @@ static void number_defs(struct __pp_unit *unit) {
     process->shadow = new_shadow();
     process->defs = reserve(sizeof(struct def) << __pp_def_bits);
   }
+  own_shadow = process->shadow;
   word first = TAKE(process->next_def, unit->defs);
   if (first + unit->defs > __pp_def_mask) {
     complain("it has loaded too many definitions");
@@ -170,10 +174,9 @@ EXPORT struct __pp_thread *__pp_join(struct __pp_unit *unit) {
   if (!ACQUIRE(unit->started))
     __pp_start(unit);
   struct __pp_thread *thread = &this_thread()->shared;
-  if (!thread->shadow) {
+  if (!thread->stamp) {
     TAKE(process->threads_seen, 1);
     __pp_restamp(thread);
-    thread->shadow = process->shadow;
   }
   return thread;
 }

@@ -4,14 +4,22 @@
    At most one cell is set on the way to any bit. Probes use the cell of their own size if it is set, and
    otherwise come here, where the tree is reshaped to suit them. */
 
-enum { BYTE_LEVEL = 3, BIT_LEVEL = 4, MOST_WRITERS = 256 };
+enum {
+  BYTE_LEVEL = 3,
+  BIT_LEVEL = 4,
+  /* A chunk shadows a span of memory: a copy of its bytes, then the cells of each level but the last. */
+  SPAN_BITS = IS_WIDE ? 20 : 16,
+  SPAN = 1 << SPAN_BITS,
+  CHUNK_SIZE = 17 * SPAN,
+  SKEW = 2048 + 64 /* Keeps a byte and its shadow out of each other's way in the caches. */
+};
 static const unsigned char WIDTH[] = {64, 32, 16, 8, 1};
 
 /* It follows the cells of a chunk. */
 struct chunk_tail {
   word *bit_cells;
   int lock;
-  unsigned char levels[__pp_span / 8]; /* How many levels of each tree are in use. */
+  unsigned char levels[SPAN / 8]; /* How many levels of each tree are in use. */
 };
 
 /* Bits `low` to `high` of one chunk, whose memory starts at `base`. */
@@ -22,17 +30,20 @@ struct range {
 
 typedef void visitor(const struct range *, int level, size bit, word *cell, void *context);
 
+/* A shadow is an empty chunk, and then the offset of every chunk from that one. */
 static char *new_shadow(void) {
-  return reserve(__pp_offsets_at + (sizeof(size) << ((IS_WIDE ? 48 : 32) - __pp_span_bits)));
+  return reserve(CHUNK_SIZE + (sizeof(size) << ((IS_WIDE ? 48 : 32) - SPAN_BITS)));
 }
 
-static struct chunk_tail *tail(char *chunk) { return (struct chunk_tail *)(chunk + 16 * __pp_span); }
+static char *chunk_of(char *shadow, size at) { return shadow + ((size *)(shadow + CHUNK_SIZE))[at >> SPAN_BITS]; }
+
+static struct chunk_tail *tail(char *chunk) { return (struct chunk_tail *)(chunk + 16 * SPAN); }
 
 static word *cell_at(char *chunk, int level, size bit) {
   if (level < BIT_LEVEL)
-    return (word *)(chunk + (__pp_span << level)) + (bit >> (6 - level));
+    return (word *)(chunk + (SPAN << level)) + (bit >> (6 - level));
   if (!tail(chunk)->bit_cells)
-    tail(chunk)->bit_cells = reserve(8 * sizeof(word) * __pp_span);
+    tail(chunk)->bit_cells = reserve(8 * sizeof(word) * SPAN);
   return tail(chunk)->bit_cells + bit;
 }
 
@@ -81,9 +92,9 @@ static void walk(const struct range *range, int level, size bit, int divide, vis
 }
 
 static char *own_chunk(char *shadow, size at) {
-  size *offset = (size *)(shadow + __pp_offsets_at) + (at >> __pp_span_bits);
+  size *offset = (size *)(shadow + CHUNK_SIZE) + (at >> SPAN_BITS);
   if (!*offset)
-    __sync_bool_compare_and_swap(offset, 0, (char *)reserve(__pp_chunk_size) - shadow);
+    __sync_bool_compare_and_swap(offset, 0, (char *)reserve(CHUNK_SIZE) + SKEW - shadow);
   return shadow + *offset;
 }
 
@@ -93,8 +104,8 @@ enum extent { READ, ERASE, FILL };
 static void each_cell(char *shadow, size at, word offset, word bits, enum extent extent, visitor *visit, void *context) {
   at += offset / 8, offset %= 8;
   while (bits) {
-    size base = at & -(size)__pp_span, low = 8 * (at - base) + offset, room = 8 * __pp_span - low;
-    struct range range = {extent == FILL ? own_chunk(shadow, at) : __pp_chunk(shadow, at), base, low,
+    size base = at & -(size)SPAN, low = 8 * (at - base) + offset, room = 8 * SPAN - low;
+    struct range range = {extent == FILL ? own_chunk(shadow, at) : chunk_of(shadow, at), base, low,
                           low + (bits < room ? bits : room)};
     if (range.chunk != shadow) {
       lock(&tail(range.chunk)->lock);
@@ -103,7 +114,7 @@ static void each_cell(char *shadow, size at, word offset, word bits, enum extent
           walk(&range, 0, bit, extent != READ, visit, context);
       unlock(&tail(range.chunk)->lock);
     }
-    bits -= range.high - low, at = base + __pp_span, offset = 0;
+    bits -= range.high - low, at = base + SPAN, offset = 0;
   }
 }
 
@@ -133,10 +144,10 @@ static void erase(const struct range *range, int level, size bit, word *cell, vo
     *cell = __pp_nobody;
 }
 
-static int fits_a_cell(size at, size bytes) { return __pp_is_scalar(bytes) && !(at & (bytes - 1)); }
+static int fits_a_cell(size at, size bytes) { return (bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8) && !(at & (bytes - 1)); }
 
 static void set_scalar(size at, size bytes, word cell, int is_store) {
-  struct range range = {own_chunk(process->shadow, at), at & -(size)__pp_span};
+  struct range range = {own_chunk(own_shadow, at), at & -(size)SPAN};
   int level = BYTE_LEVEL - __builtin_ctzl(bytes);
   size bit = 8 * (at - range.base);
   lock(&tail(range.chunk)->lock);
@@ -146,23 +157,12 @@ static void set_scalar(size at, size bytes, word cell, int is_store) {
   unlock(&tail(range.chunk)->lock);
 }
 
-EXPORT void __pp_write(size at, size bytes, word cell) {
-  if (fits_a_cell(at, bytes))
-    set_scalar(at, bytes, cell, 1);
-  else
-    each_cell(process->shadow, at, 0, 8 * (word)bytes, FILL, put, &cell);
-}
-
-EXPORT void __pp_write_bits(size at, unsigned offset, unsigned width, word cell) {
-  each_cell(process->shadow, at, offset, width, FILL, put, &cell);
-}
-
 /* Something that is no definition has written these bytes. */
 EXPORT void __pp_forget(size at, size bytes) {
   /* The program may pass any number as a pointer or a size, to a call that then fails. */
   if (!at || at + bytes < at || ((word)at + bytes) >> 48)
     return;
-  each_cell(process->shadow, at, 0, 8 * (word)bytes, ERASE, erase, 0);
+  each_cell(own_shadow, at, 0, 8 * (word)bytes, ERASE, erase, 0);
   if (process->instances)
     each_cell(process->instances, at, 0, 8 * (word)bytes, ERASE, erase, 0);
 }
@@ -173,80 +173,4 @@ EXPORT void *__pp_keep(void *home, size at, size bytes) {
     ((volatile char *)home)[each] = ((char *)at)[each];
   __pp_forget((size)home, bytes);
   return home;
-}
-
-struct writers {
-  word mine, only, bits;
-  unsigned count;
-  word tags[MOST_WRITERS];
-};
-
-static void collect(const struct range *range, int level, size bit, word *cell, void *context) {
-  struct writers *found = context;
-  word writer = (*cell & __pp_def_mask) >= FIRST_DEF && is_intact(range, level, bit) ? *cell : __pp_nobody;
-  size low = bit > range->low ? bit : range->low, high = bit + WIDTH[level];
-  found->only = !found->bits || found->only == writer ? writer : 0;
-  found->bits += (high < range->high ? high : range->high) - low;
-  if (writer == __pp_nobody)
-    return;
-  word tag = __pp_tag(writer, found->mine);
-  for (unsigned each = found->count; each--;)
-    if (found->tags[each] == tag)
-      return;
-  if (found->count < MOST_WRITERS)
-    found->tags[found->count++] = tag;
-}
-
-static word tag_of_both(word tag, word other) {
-  unsigned *cached = &process->sets[mix(mix(tag) + other) % (sizeof process->sets / sizeof *process->sets)];
-  word def = ACQUIRE(*cached);
-  if (process->defs[def].key_or_tag != tag || process->defs[def].other_tag != other) {
-    if (process->next_def > __pp_def_mask / 2)
-      return tag;
-    def = TAKE(process->next_def, 1);
-    process->defs[def] = (struct def){tag, other};
-    RELEASE(*cached, def);
-  }
-  return __pp_tag_of_def(def);
-}
-
-static word find_writers(struct writers *found, size at, unsigned offset, word bits, word mine) {
-  found->mine = mine, found->only = __pp_nobody, found->bits = found->count = 0;
-  each_cell(process->shadow, at, offset, bits, READ, collect, found);
-  word tag = found->count ? found->tags[0] : __pp_tag_of_def(__pp_nobody);
-  for (unsigned each = 1; each < found->count; each++)
-    tag = tag_of_both(tag, found->tags[each]);
-  return tag;
-}
-
-EXPORT word __pp_writers(size at, size bytes, word mine) {
-  struct writers found;
-  word tag = find_writers(&found, at, 0, 8 * (word)bytes, mine);
-  if (fits_a_cell(at, bytes) && (!found.count || (found.only && found.bits == 8 * bytes)))
-    set_scalar(at, bytes, found.only, 0);
-  return tag;
-}
-
-EXPORT word __pp_bit_writers(size at, unsigned offset, unsigned width, word mine) {
-  struct writers found;
-  return find_writers(&found, at, offset, width, mine);
-}
-
-static void record_tag(word tag) {
-  word number = tag >> (64 - __pp_def_bits), points = tag - __pp_tag_of_def(number);
-  struct def *def = &process->defs[number];
-  if (def->other_tag) {
-    record_tag(def->key_or_tag + points);
-    record_tag(def->other_tag + points);
-  } else if (def->key_or_tag)
-    record(mix(def->key_or_tag + points));
-}
-
-EXPORT void __pp_note_new(word tag) {
-  record_tag(tag);
-  ((word *)(process->shadow + __pp_recent_at))[(unsigned short)tag] = tag;
-}
-
-EXPORT void __pp_use_new(size at, size bytes, word mine, word point) {
-  __pp_note(process->shadow, __pp_writers(at, bytes, mine) + point);
 }
