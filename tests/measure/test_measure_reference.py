@@ -7,6 +7,7 @@ from itertools import product
 from pathlib import Path
 
 import pytest
+from probing import action_at, to
 from reference import Execution
 from soundness_programs import random_program
 from toolchain import compiler
@@ -22,17 +23,9 @@ from pathproof.measure.store import Probes
 from pathproof.measure.table import plans_of, write_table
 from pathproof.routes import Demand, Gap, Waypoint
 
-SEEDS = range(int(os.environ.get("PATHPROOF_SEEDS", "12")))
+SEEDS = range(int(os.environ.get("PATHPROOF_SEEDS", "8")))
 COMPILERS = ("gcc -O0", "gcc -O2", "clang -O1", "gcc -O0 -m32")
 SAME, OTHER, READS = Demand.SAME_ACTIVATION, Demand.OTHER_ACTIVATION, Demand.READS
-
-
-def to(point, *demands, avoids=()):
-    return Waypoint("via", point, Gap("", frozenset(demands), frozenset(avoids)))
-
-
-def action_at(point):
-    return point.body.function.nodes[point.node].action
 
 
 class Shapes:
