@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor
 from contextlib import closing, contextmanager
 from functools import partial
+from importlib.metadata import version
 from typing import Any
 
 from pathproof.batch.isolation import Limits, isolated
@@ -25,6 +26,16 @@ class Cluster:
         except (OSError, ValueError) as error:
             remedy = "start it with `dask scheduler`, and give the address that it prints"
             raise UserError("no-cluster", f"cannot reach a scheduler at {address}: {error}", remedy) from None
+        self._check_versions()
+
+    def _check_versions(self) -> None:
+        """Tasks name pathproof's functions and classes, so another version would fail, or prove otherwise."""
+        own = version("pathproof")
+        for worker, found in self._client.run(version, "pathproof", on_error="return").items():
+            if found != own:
+                self.close()
+                has = f"pathproof {found}" if isinstance(found, str) else "no pathproof"
+                raise UserError("no-cluster", f"the worker {worker} has {has}", f"install pathproof {own} there")
 
     @property
     def slots(self) -> int:

@@ -9,6 +9,7 @@ from pathproof.cli.progress import analysing
 from pathproof.cli.shared import add_analysis_options, add_source_options, settings_of
 from pathproof.excuses_file import WrittenExcuse, WrittenStep, append_excuse, read_excuses
 from pathproof.facts.errors import UserError
+from pathproof.measure.store import Store
 from pathproof.model import Obligation, Step, Verdict
 from pathproof.report.flow import Flows
 from pathproof.report.phrases import describe
@@ -16,7 +17,7 @@ from pathproof.settings import EXCUSES_FILE
 from pathproof.wording import printable
 
 EXAMPLES = """
-    pathproof excuse 9f3a1c src/ --reason "needs a second device"
+    pathproof excuse 9f3a1c --reason "needs a second device"      after `pathproof run`
     pathproof excuse 4be07d -p build --pattern --reason "malloc cannot fail on the target"
 """
 
@@ -40,7 +41,9 @@ def run(arguments: Namespace) -> int:
     for earlier in read_excuses(path) if path.exists() else ():
         if earlier.obligation == arguments.id:
             raise UserError("bad-excuse", f"{arguments.id} is already excused", "edit it here", str(path), earlier.line)
-    with analysing(settings) as analysis:
+    store = Store.find()
+    is_about_last_run = store.exists and not settings.sources and not settings.build
+    with analysing(settings, store.compilations() if is_about_last_run else None) as analysis:
         obligation = next((each for each in analysis.result.obligations if each.id == arguments.id), None)
     if obligation is None:
         remedy = "give the same sources and criteria as in the report that names it"

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from pathproof.facts.errors import UserError
 from pathproof.facts.program import Program
@@ -29,7 +30,6 @@ def check_folder(folder: Path) -> None:
 
 def write_html(result: Result, program: Program, folder: Path) -> Path:
     """Gives the path of the first page."""
-    check_folder(folder)
     folder.mkdir(parents=True, exist_ok=True)
     environment = Environment(
         loader=PackageLoader("pathproof.report"),
@@ -39,7 +39,7 @@ def write_html(result: Result, program: Program, folder: Path) -> Path:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    environment.filters.update(percent=percent, counted=counted, thousands="{:,}".format)
+    environment.filters.update(percent=percent, quoted=_quoted, counted=counted, thousands="{:,}".format)
     environment.globals.update(
         link=_link, share=share, describe_unlisted=describe_unlisted, result=result, title=Path.cwd().name
     )
@@ -64,6 +64,12 @@ def _write_data(folder: Path, name: str, data: object) -> None:
     """As a script, since a page opened from a disk may not fetch."""
     text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
     (folder / "parts" / f"{name}.js").write_text(f'received("{name}", {text});\n')
+
+
+def _quoted(text: str) -> Markup:
+    """Explanations put source text between backticks."""
+    pieces = enumerate(printable(text).split("`"))
+    return Markup().join(Markup("<samp>{}</samp>").format(piece) if index % 2 else piece for index, piece in pieces)
 
 
 def _link(step: Step, **item: str) -> str:

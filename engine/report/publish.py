@@ -32,6 +32,10 @@ def check_destination(settings: Settings) -> None:
     """Call this before the long work, so that a slip costs no time and no source file."""
     written_excuses(settings)
     check_output(settings.output, is_folder=settings.report_format == "html")
+    if settings.report_format == "html":
+        from pathproof.report.html import check_folder
+
+        check_folder(settings.output or DEFAULT_HTML_FOLDER)
 
 
 def check_output(output: Path | None, is_folder: bool) -> None:

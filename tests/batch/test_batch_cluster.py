@@ -47,7 +47,7 @@ def cluster(tmp_path_factory):
         yield address, workers
 
 
-def test_a_cluster_gives_the_local_results_even_when_a_worker_is_killed(pathproof, cluster):
+def test_a_cluster_gives_the_local_results_even_when_a_worker_is_killed(pathproof, cluster, monkeypatch):
     address, workers = cluster
     write("other.c", GAUGE.replace("< 5", "< 50") + GAUGE.replace("gauge", "again"))
     jobs = {"a": ("gauge.c", "false"), "b": ("other.c", "false"), "split": ("other.c", "true")}
@@ -68,6 +68,8 @@ def test_a_cluster_gives_the_local_results_even_when_a_worker_is_killed(pathproo
         killed.result()
     assert (remote.status, remote.out, take_reports()) == (0, local.out, local_reports)
     assert pathproof("analyze", "other.c", "--scheduler", address, "--format", "json").json == local_reports[1]
+    monkeypatch.setattr("pathproof.batch.cluster.version", lambda _: str(os.getpid()))
+    assert "install pathproof" in pathproof("batch", "jobs.toml", "--scheduler", address).err
 
 
 def test_an_address_that_is_no_scheduler_gives_one_message(pathproof):

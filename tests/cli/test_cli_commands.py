@@ -58,6 +58,13 @@ def test_facts_have_a_file_for_each_relation_and_one_line_for_each_row(pathproof
     assert "level\\t> 10" in {row[-1] for row in rows}
 
 
+def test_a_report_is_utf8_in_any_locale(project):
+    write("gauge.c", GAUGE.replace("(level < 5)", "(level < 5) /* é */"))
+    command = [PATHPROOF, "analyze", "gauge.c", "-c", "all-conditions"]
+    done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True, check=True)
+    assert "/* é */".encode() in done.stdout
+
+
 def test_a_closed_pipe_is_quiet(project):
     reader, writer = os.pipe()
     os.close(reader)

@@ -71,5 +71,5 @@ def test_every_slug_has_an_entry_in_the_docs():
     sources = "".join(file.read_text() for glob in globs for file in ROOT.glob(glob))
     docs = "".join(file.read_text() for file in (ROOT / "docs").glob("*.md"))
     slugs = {"".join(found) for found in raised.findall(sources)}
-    assert {"usage", "missing-header"} <= slugs
+    assert {"bad-settings", "missing-header"} <= slugs
     assert {slug for slug in slugs if f"`{slug}`" not in docs} == set()

@@ -1,6 +1,7 @@
 """The pages, driven in headless Chromium straight from the disk."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -63,6 +64,12 @@ def test_the_overview_sorts_filters_and_leads_to_a_proof(report, measured, visit
     page.locator("#patterns-tab tbody tr:visible a").first.click()
     expect(page.locator(".proof")).to_contain_text("Why no test can")
     expect(page.locator("#source mark").last).to_have_text("5")
+
+
+def test_markup_in_an_explanation_stays_text(report, result):
+    result.patterns = {name: replace(each, explanation="<b> `<i>`") for name, each in result.patterns.items()}
+    report("html", "html")
+    assert "&lt;b&gt; <samp>&lt;i&gt;</samp>" in Path("html/index.html").read_text()
 
 
 def test_an_association_lights_its_steps_and_a_path_that_keeps_the_value(report, measured, visit):

@@ -70,7 +70,12 @@ function layOut(blocks) {
 // Puts each cell under the mean of those above it, then parts the ones that overlap.
 function spread(layer) {
   for (const cell of layer) cell.x = cell.above.reduce((sum, each) => sum + each.x, 0) / (cell.above.length || 1);
-  for (const cell of layer) if (cell.beside) cell.x = cell.beside.x - cell.beside.width / 2 - BOX.gap - BOX.lane;
+  // A loop's way back runs on the outer side of its head.
+  for (const cell of layer.filter((each) => each.beside)) {
+    const head = cell.beside;
+    const isLeftmost = !layer.some((each) => each.width > BOX.lane && each.x < head.x);
+    cell.x = head.x + (isLeftmost ? -1 : 1) * (head.width / 2 + BOX.gap + BOX.lane);
+  }
   const runs = [];
   for (const cell of layer.sort((a, b) => a.x - b.x)) {
     let run = { cells: [cell], width: cell.width + BOX.gap, left: cell.x - (cell.width + BOX.gap) / 2 };

@@ -67,7 +67,7 @@ function lightSteps(name) {
   graphPane.show(chosen, part.file);
   graphPane.light(path, drawn, current);
   const share = chosen.length < blocks.length && `${chosen.length} of ${blocks.length} blocks`;
-  const hint = followed.length > 0 && "thick: a shortest path through the steps, conditions unchecked";
+  const hint = followed.length > 0 && "thick: a shortest path, conditions unchecked";
   byId("caption").textContent = blocks.length ? [name, share, hint].filter(Boolean).join(" · ") : "";
   sourcePane.light(view.steps, [...path.blocks].flatMap((block) => blocks[block].lines), shown.line);
 }
