@@ -1,6 +1,7 @@
 """Runs users' Datalog over a C program's facts, the relations derived from them, and the results of its analysis."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from pathproof.datalog import open_database
@@ -8,13 +9,12 @@ from pathproof.facts.compilation import Compilation
 from pathproof.measure.store import Store
 from pathproof.options import Options
 from pathproof.query.answers import Answer, Location, answers
-from pathproof.query.compose import compose, given_rows, split_rules
 from pathproof.query.knowledge import Knowledge
 
 if TYPE_CHECKING:
-    from pathproof.analysis import Progress
+    from pathproof.analysis import Analysis, Progress
 
-__all__ = ["Answer", "Location", "ask"]
+__all__ = ["Answer", "Location", "ask", "remembering"]
 
 
 def ask(
@@ -28,6 +28,8 @@ def ask(
 
     Verdicts include the coverage that is recorded in `measured`.
     """
+    from pathproof.query.compose import compose, given_rows, split_rules  # `remembering` needs no parser.
+
     queries, analysis_options = split_rules(options)
     knowledge = Knowledge(compilations, analysis_options, progress, measured)
     program = compose(queries, expressions, knowledge.rules, options.engine)
@@ -38,3 +40,8 @@ def ask(
             database.insert(name, rows)
         database.prefetch(each.name for each in outputs)
         return answers({each: database.rows(each.name) for each in outputs}, knowledge)
+
+
+def remembering(analysis: "Analysis") -> AbstractContextManager[None]:
+    """Run `analysis` inside the block. It is then stored, so that even the first query starts from it."""
+    return Knowledge(analysis.compilations, analysis.options, None, None).learning_from(analysis)

@@ -1,6 +1,7 @@
 """The rows of pathproof's own relations for one program: from the store if it has them, and computed if not."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -57,6 +58,21 @@ class Knowledge:
             self._derive(derived)
         return {name: self._rows[name] for name in names}
 
+    @contextmanager
+    def learning_from(self, analysis: "Analysis") -> Iterator[None]:
+        # This reads the sources now, so that an edit during a long analysis cannot leave stale rows under a new key.
+        names = self._cheap_and_missing()
+        yield
+        self._analysis = analysis
+        if not self._snapshot.has(LOCATIONS):
+            self._read_program()
+        if not self._snapshot.has("contains_pattern"):
+            self._prove()
+        if names:
+            analysis.database.insert("source", analysis.facts.get("source", []))
+            analysis.database.prefetch(names)
+            self._keep({name: analysis.database.rows(name) for name in names})
+
     @cached_property
     def _snapshot(self) -> Snapshot:
         return Snapshot(self._compilations, self._options, self.rules, self._measured)
@@ -80,17 +96,23 @@ class Knowledge:
         self._keep({LOCATIONS: location_rows(self._analysis.program)})
 
     def _prove(self) -> None:
-        from pathproof.measure.coverage import add_coverage
         from pathproof.query.results import result_rows
 
-        analysis, store = self._analysis, self._measured
-        result = add_coverage(analysis, self._compilations, store) if store else analysis.result
-        self._keep(result_rows(result, analysis.program))
+        if self._measured:
+            from pathproof.measure.coverage import add_coverage
+
+            result = add_coverage(self._analysis, self._compilations, self._measured)
+        else:
+            result = self._analysis.result
+        self._keep(result_rows(result, self._analysis.program))
+
+    def _cheap_and_missing(self) -> list[str]:
+        derived = [name for name in vocabulary(self.rules) if not self.rules.relations[name].is_input]
+        return [name for name in derived if name not in _COSTLY and not self._snapshot.has(name)]
 
     def _derive(self, names: list[str]) -> None:
         """Computes the cheap part of the vocabulary too, so that the next query finds it."""
-        cheap = [name for name in vocabulary(self.rules) if not self.rules.relations[name].is_input]
-        names = [*names, *(name for name in cheap if name not in _COSTLY and not self._snapshot.has(name))]
+        names = [*names, *self._cheap_and_missing()]
         inputs = self.rows(self.rules.inputs_behind(names))
         if self._progress:
             self._progress("running the rules", 0, 1)

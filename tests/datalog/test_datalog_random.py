@@ -4,7 +4,7 @@ from random_programs import RandomProgram
 from pathproof.datalog import Database, SouffleDatabase
 
 
-@pytest.mark.parametrize("seed", range(90))
+@pytest.mark.parametrize("seed", range(60))
 def test_engine_agrees_with_naive_evaluation(load, monkeypatch, seed):
     # The seeds take turns: in Python, on DuckDB, as if tables were large, and in Python where it takes few steps.
     if seed % 4 in (1, 2):

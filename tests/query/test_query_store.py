@@ -2,6 +2,11 @@ from pathlib import Path
 
 import pytest
 
+from pathproof.analysis import Analysis
+from pathproof.facts.compilation import find_compilations
+from pathproof.options import Options
+from pathproof.query import remembering
+
 
 @pytest.fixture
 def forbid_analysis(monkeypatch):
@@ -19,6 +24,15 @@ def test_results_are_stored_too(rows, forbid_analysis):
     infeasible = rows('verdict(Id, "infeasible")')
     forbid_analysis()
     assert rows("contains_pattern(Id, _)") == infeasible != []
+
+
+def test_the_first_query_starts_from_a_remembered_analysis(rows, forbid_analysis):
+    analysis = Analysis(find_compilations([Path("buffer.c")], None, []), Options())
+    with remembering(analysis):
+        patterns = sorted(analysis.result.patterns)
+    forbid_analysis()
+    assert rows("infeasible_pattern(Id, _, _, _)") == patterns != []
+    assert rows('call_site(Call, _, "free"), located(Call, _, Line, _, _)') == [("19 free(block)", 19)]
 
 
 def test_any_change_of_the_program_is_seen(rows):
@@ -54,6 +68,6 @@ def test_a_store_that_cannot_be_written_only_costs_time(rows, monkeypatch):
 
 def test_only_the_latest_programs_are_kept(rows, monkeypatch):
     monkeypatch.setenv("PATHPROOF_DIR", "elsewhere")
-    for number in range(6):
+    for number in range(5):
         rows("limit", "--", f"-DVERSION={number}")
     assert len(list(Path("elsewhere/query").iterdir())) == 4

@@ -28,9 +28,8 @@ ANSWERS = {
 }
 
 
-@pytest.mark.parametrize("expression", ANSWERS)
-def test_rows(rows, expression):
-    assert rows(expression) == ANSWERS[expression]
+def test_rows(rows):
+    assert {expression: rows(expression) for expression in ANSWERS} == ANSWERS
 
 
 def test_a_call_through_a_pointer_reaches_only_its_targets(rows):
