@@ -62,9 +62,8 @@ class _Generator:
         self._jumps = not plain and chance.random() < 0.15
         self._sorts = not plain and chance.random() < 0.2
         self._memory = chance.choice((0.0, 0.15, 0.3, 0.5))  # How often an lvalue is more than a name.
-        self._constants = ["0", "1", "2", *chance.sample(_CONSTANTS, 3), *chance.sample(]
-            _LARGE_CONSTANTS, chance.randrange(2)
-        )
+        self._constants = ["0", "1", "2", *chance.sample(_CONSTANTS, 3)]
+        self._constants += chance.sample(_LARGE_CONSTANTS, chance.randrange(2))
         self._lines = [_PREAMBLE]
         self._functions: list[str] = []
         self._names = 0

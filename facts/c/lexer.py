@@ -53,11 +53,12 @@ def keywords(tokens: Preprocessed) -> dict[str, str]:
         # Compilers took up these keywords one by one; before that, they were macros or free names.
         declared = _names_declared_as_keywords(tokens)
         types |= {word: type for word, type in c_lexer._c23_keywords.items() if word not in declared}
+    types |= {word: types[plain] for word, plain in _RESPELLED.items()}
     if version < 199901:
         del types["restrict"]
         if not is_gnu:
             del types["inline"]
-    return types | {word: types[plain] for word, plain in _RESPELLED.items()}
+    return types
 
 
 def _names_declared_as_keywords(tokens: Preprocessed) -> set[str]:

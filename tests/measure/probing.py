@@ -60,7 +60,9 @@ class Seen:
 
     def pairs(self, *demands):
         """From each marked line that stores to each that loads."""
-        stores = [each for each in self.marked if each[2].kind is Kind.ACTION and isinstance(action_at(each[2]), ir.Store)]
+        stores = [
+            each for each in self.marked if each[2].kind is Kind.ACTION and isinstance(action_at(each[2]), ir.Store)
+        ]
         return {
             f"{writer}>{reader}"
             for writer, store, _ in stores

@@ -31,16 +31,22 @@ def driver(store):
 
 def verdicts(report):
     found = ((each["steps"][-1], each) for each in report["obligations"])
-    return {f"{step['text']} {step['outcome']}": " ".join([each["verdict"], *each.get("tests", ())]) for step, each in found}
+    return {
+        f"{step['text']} {step['outcome']}": " ".join([each["verdict"], *each.get("tests", ())]) for step, each in found
+    }
 
 
 def test_run_measures_a_recursive_parallel_make_and_leaves_its_files_alone(pathproof, store):
-    write("lib/Makefile", "libgauge.a: gauge.o\n\t$(AR) rc $@ $^\nCFLAGS = -O2 -Wall -Wextra -Werror -MMD\nVPATH = ..\n")
+    write(
+        "lib/Makefile", "libgauge.a: gauge.o\n\t$(AR) rc $@ $^\nCFLAGS = -O2 -Wall -Wextra -Werror -MMD\nVPATH = ..\n"
+    )
     rules = "check: driver\n\tPATHPROOF_TEST=low ./driver\n\tPATHPROOF_TEST=high ./driver 1\n"
     write("Makefile", rules + "driver: driver.o lib/libgauge.a\nlib/libgauge.a:\n\t$(MAKE) -C lib\n")
     source = Path("gauge.c").read_text()
     report = pathproof("run", "--format", "json", "--", "make", "-j3").json
-    conditions = verdicts({"obligations": [each for each in report["obligations"] if each["criterion"] == "all-conditions"]})
+    conditions = verdicts(
+        {"obligations": [each for each in report["obligations"] if each["criterion"] == "all-conditions"]}
+    )
     assert conditions == {
         "level > 10 true": "covered high",
         "level > 10 false": "covered low",

@@ -21,7 +21,7 @@ from pathproof.measure.evidence import Witness
 from pathproof.measure.recordings import Recordings
 from pathproof.measure.store import Probes
 from pathproof.measure.table import plans_of, write_table
-from pathproof.routes import Demand, Gap, Waypoint
+from pathproof.routes import Demand
 
 SEEDS = range(int(os.environ.get("PATHPROOF_SEEDS", "8")))
 COMPILERS = ("gcc -O0", "gcc -O2", "clang -O1", "gcc -O0 -m32")

@@ -102,7 +102,9 @@ def test_any_name_names_a_test(store):
     for name in [*names, "x" * 300, "x" * 301]:
         assert run(PATHPROOF_TEST=name).stderr == ""
     seen = Seen(store)
-    taken, untaken = sorted((seen.tests(to(at)) for _, at, each in seen.marked if each.kind is Kind.OUTCOME), reverse=True)
+    taken, untaken = sorted(
+        (seen.tests(to(at)) for _, at, each in seen.marked if each.kind is Kind.OUTCOME), reverse=True
+    )
     assert (len(taken), taken & names, untaken) == (6, names, set())
 
 
