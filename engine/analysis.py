@@ -18,10 +18,9 @@ from pathproof.facts.tables import Row, Tables
 from pathproof.model import Notice, Obligation, Pattern, Result, Unlisted, Verdict
 from pathproof.options import Options
 from pathproof.parallel import make_room, run_apart
-from pathproof.patterns import pattern_of
+from pathproof.patterns import patterns_of
 from pathproof.predicates import Predicates
 from pathproof.prove import knowledge
-from pathproof.prove.explain import Proof
 from pathproof.prove.program import ProgramProver
 from pathproof.prove.setting import BUDGETS
 from pathproof.prove.workers import prove_functions
@@ -164,8 +163,7 @@ class Analysis:
             notices=self._notices,
         )
         proofs = ProgramProver(self.knowledge, self.database, candidates).prove(prove_legs)
-        distinct: set[Proof] = {proof for each in proofs.values() for proof in each}
-        patterns = {proof: pattern_of(proof, self.program, self.steps) for proof in distinct}
+        patterns = patterns_of({proof for each in proofs.values() for proof in each}, self.program, self.steps)
         return {key: tuple(patterns[proof] for proof in each) for key, each in proofs.items()}
 
     @cached_property

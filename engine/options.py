@@ -22,7 +22,7 @@ class Options:
     engine: str = "embedded"
     effort: str = "normal"
     jobs: int = 1
-    limit: int = 2500  # The most pairs listed for one object, or paths for one function.
+    limit: int = 3000  # The most pairs listed for one object, or paths for one function.
 
 
 def built_in_criteria() -> dict[str, Path]:

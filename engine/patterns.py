@@ -1,63 +1,90 @@
-"""Words a proof as a pattern, in a sentence that a tester can check against the source."""
+"""Words proofs as patterns, each in a sentence that a tester can check against the source."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
 
 from pathproof.facts.program import Program
 from pathproof.model import Pattern, Step
 from pathproof.prove.explain import Proof
 from pathproof.steps import Steps, digest
 
+_CHEAPEST_FIRST = ("rules", "clingo", "z3")
 
-def pattern_of(proof: Proof, program: Program, steps: Steps) -> Pattern:
+
+def patterns_of(proofs: Iterable[Proof], program: Program, steps: Steps) -> dict[Proof, Pattern]:
+    """Proofs that read the same are one pattern."""
+    alike: dict[str, dict[Proof, Pattern]] = defaultdict(dict)
+    for proof in proofs:
+        pattern = _pattern(proof, program, steps)
+        alike[pattern.id][proof] = pattern
+    found = {}
+    for group in alike.values():
+        first = min(group.values(), key=lambda each: (_CHEAPEST_FIRST.index(each.solver), each.explanation))
+        depends_on = tuple(sorted({name for each in group.values() for name in each.depends_on}))
+        found |= dict.fromkeys(group, replace(first, depends_on=depends_on))
+    return found
+
+
+def _pattern(proof: Proof, program: Program, steps: Steps) -> Pattern:
     shown = tuple(dict.fromkeys(steps.step(point) for point in proof.points))
-    invariants = [(text, steps.step(head)) for text, head in proof.invariants]
-    if proof.points[0] == program.points[proof.points[0]].body.number and proof.cause == "unreachable":
+    if proof.cause == "unreachable" and proof.points[0] == program.points[proof.points[0]].body.number:
         explanation = f"no entry leads to a call of {shown[0].function}"
     else:
-        explanation = _sentence(proof.cause, shown, invariants)
-    if proof.silences:
-        explanation += f"; so a call that leads to {program.points[proof.silences].body.name} is never made"
-    parts = [
-        proof.kind,
-        proof.cause,
-        proof.solver,
-        *map(steps.name, shown),
-        *(text for text, _ in invariants),
-        *proof.depends_on,
-    ]
-    parts += [program.points[proof.silences].body.name] if proof.silences else []
+        explanation = _Sentence(shown).of(proof, [(text, steps.step(head)) for text, head in proof.invariants])
+    silenced = program.points[proof.silences].body.name if proof.silences else ""
+    explanation += f"; so a call that leads to {silenced} is never made" * bool(silenced)
+    explanation += f" (this rests on {proof.user_rules})" * bool(proof.user_rules)
+    parts = [proof.kind, proof.cause, silenced, proof.user_rules, *map(steps.name, shown)]
     return Pattern(f"p{digest(parts)}", proof.kind, proof.cause, proof.solver, shown, explanation, proof.depends_on)
 
 
-def _sentence(cause: str, steps: tuple[Step, ...], invariants: list[tuple[str, Step]]) -> str:
-    *earlier, last = steps
+class _Sentence:
+    def __init__(self, steps: tuple[Step, ...]) -> None:
+        self._steps, self._last = steps, steps[-1]
 
-    def at(step: Step) -> str:
-        return f"at line {step.line}" if step.file == last.file else f"at {step.file}:{step.line}"
+    def _at(self, step: Step) -> str:
+        return f"at line {step.line}" if step.file == self._last.file else f"at {step.file}:{step.line}"
 
-    if cause == "unreachable":
-        return f"no path from the start of {last.function} gets to `{last.text}` {at(last)}"
-    stops = [each for each in steps if each.role == "call"] if cause == "no-return" else []
-    if stops:
-        calls = _listed([f"`{each.text}` {at(each)}" for each in stops])
-        outcomes = [f"`{each.text}` {_being(each)} {at(each)}" for each in steps if each.outcome]
-        rest = f", and no other path has {_listed(outcomes, 'or')} to go with it" if outcomes else ""
-        return f"{calls} never {'returns' if len(stops) == 1 else 'return'}{rest}"
-    if last.outcome is None:
-        return f"no execution passes {_listed([f'`{each.text}` {at(each)}' for each in steps], 'and then')} as required"
-    facts = [f"every round of the loop {at(head)} ends with `{text}`" for text, head in invariants]
-    ways: dict[tuple[object, ...], list[Step]] = {}
-    for step in earlier:
-        ways.setdefault((*step[:3], step.text, step.role), []).append(step)
-    for first, *others in ways.values():
-        if first.outcome is None:
-            facts.append(f"`{first.text}` {'passes its arguments' if first.role == 'call' else 'runs'} {at(first)}")
-        else:
-            facts.append(f"`{first.text}` {'decides the way' if others else _being(first)} {at(first)}")
-    conclusion = f"`{last.text}` cannot {_being(last).replace('is ', 'be ', 1).replace('takes', 'take', 1)} {at(last)}"
-    if cause == "loop-must-run":
-        conclusion += ": the loop is left only after a round that changes it"
-    if not facts:
-        return f"{conclusion}, for any value that its operands can have there"
-    return f"{_listed(facts)}, so {conclusion}"
+    def _named(self, steps: Iterable[Step], word: str = "and") -> str:
+        return _listed([f"`{each.text.removesuffix(';')}` {self._at(each)}" for each in steps], word)
+
+    def of(self, proof: Proof, invariants: list[tuple[str, Step]]) -> str:
+        last = self._last
+        if proof.cause == "unreachable":
+            return f"no path from the start of {last.function} gets to {self._named([last])}"
+        if proof.cause == "no-return":
+            calls = [each for each in self._steps if each.role == "call"]
+            tests = self._named(each for each in self._steps if each.outcome)
+            rest = f", and every other way is ruled out by {tests}" * bool(tests)
+            return f"{self._named(calls)} never {'returns' if len(calls) == 1 else 'return'}{rest}"
+        by_loop: dict[Step, list[str]] = defaultdict(list)
+        for text, head in invariants:
+            by_loop[head].append(text)
+        rounds = [
+            f"every round of the loop {self._at(head)} ends with {_listed(texts)}" for head, texts in by_loop.items()
+        ]
+        because = f", since {_listed(rounds)}" * bool(rounds)
+        if last.outcome is None:
+            return f"no execution gets through {self._named(self._steps, 'and then')} in the way required{because}"
+        conflict = self._conflict(proof.is_sequence)
+        if proof.cause == "loop-must-run":
+            return f"{conflict}{because}; so the loop must run, and cannot be left by a round that changes nothing it tests"
+        return conflict + (because or ", whatever its operands are" * (len(self._steps) == 1))
+
+    def _conflict(self, is_sequence: bool) -> str:
+        *earlier, last = self._steps
+        tests = [each for each in earlier if each.outcome]
+        sources = [each for each in earlier if not each.outcome]
+        verb = f"be {last.outcome}" if last.outcome in ("true", "false") else f"take `{last.outcome}`"
+        conclusion = f"`{last.text}` cannot {verb} {self._at(last)}"
+        values = f" with what comes from {self._named(sources, 'and' if is_sequence else 'or')}" * bool(sources)
+        if not tests:
+            return conclusion + values
+        if not is_sequence:
+            return f"{conclusion}{values}: each way there is ruled out by {'those values or by ' * bool(sources)}{self._named(tests)}"
+        taken = [f"`{each.text}` {_being(each)} {self._at(each)}" for each in tests]
+        return f"once {_listed(taken)}, {conclusion}{values}"
 
 
 def _being(step: Step) -> str:
@@ -65,4 +92,5 @@ def _being(step: Step) -> str:
 
 
 def _listed(items: list[str], word: str = "and") -> str:
-    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} {word} {items[-1]}"
+    *others, last = list(dict.fromkeys(items)) or [""]
+    return f"{', '.join(others)} {word} {last}" if others else last

@@ -14,6 +14,7 @@
 #defined bounds/4.       % bounds(Term, Low, High, Past): Low <= Term <= High, and Past is High + 1.
 #defined arm/4.          % arm(Reason, Term, Guard, Operand): Term equals Operand if Guard is on.
 #defined compares/4.     % compares(Term, Operator, Left, Right): Term is 1 if that holds, and otherwise 0.
+#defined traced/1.       % traced(Term): this comparison has few enough merges behind it to follow them all.
 #defined given/1.        % given(Reason): it holds.
 #defined optional/1.     % optional(Reason): it holds if it is assumed, so that a conflict can name it.
 #defined asked/1.        % asked(Gate): the driver may ask whether it can be on.
@@ -39,7 +40,12 @@ open(Term, Rank) :- threshold(Term, Rank), bounds(Term, Low, High, _), Low < Ran
 
 at_least(Term, Rank) :- threshold(Term, Rank), bounds(Term, Low, _, _), Rank <= Low.
 { at_least(Term, Rank) } :- open(Term, Rank).
-next(Term, Rank, Next) :- open(Term, Rank), Next = #min { Higher : open(Term, Higher), Higher > Rank }, Next < #sup.
+% A merge that no condition reads is kept in order by its operands.
+ordered(Term) :- bounds(Term, _, _, _), not arm(_, Term, _, _).
+ordered(Term) :- test(_, Term, _, _).
+ordered(Term) :- pair(Term, _).
+next(Term, Rank, Next) :-
+    ordered(Term), open(Term, Rank), Next = #min { Higher : open(Term, Higher), Higher > Rank }, Next < #sup.
 :- next(Term, Rank, Next), at_least(Term, Next), not at_least(Term, Rank).
 
 picks(Term, Operand) :- arm(Reason, Term, Guard, Operand), given(Reason), on(Guard).
@@ -51,9 +57,13 @@ pair(Left, Right) :- compares(_, _, Left, Right).
 pair(Right, Left) :- pair(Left, Right).
 constant(Term, Rank, Past) :- bounds(Term, Rank, Rank, Past).
 varying_pair(Left, Right) :- pair(Left, Right), Left != Right, not constant(Left, _, _), not constant(Right, _, _).
-hands_on(Left, Right) :- varying_pair(Left, Right), arm(_, Left, _, _), Left > Right.
-hands_on(Left, Right) :- varying_pair(Left, Right), arm(_, Left, _, _), not arm(_, Right, _, _).
-pair(Operand, Right) :- hands_on(Left, Right), arm(_, Left, _, Operand).
+traced_pair(Left, Right) :- compares(Term, _, Left, Right), traced(Term).
+traced_pair(Right, Left) :- traced_pair(Left, Right).
+traced_pair(Operand, Right) :- hands_on(Left, Right), arm(_, Left, _, Operand).
+pair(Left, Right) :- traced_pair(Left, Right).
+hands_on(Left, Right) :- traced_pair(Left, Right), varying_pair(Left, Right), arm(_, Left, _, _), Left > Right.
+hands_on(Left, Right) :-
+    traced_pair(Left, Right), varying_pair(Left, Right), arm(_, Left, _, _), not arm(_, Right, _, _).
 
 threshold(Term, Rank) :- pair(Term, Other), constant(Other, Rank, _).
 threshold(Term, Past) :- pair(Term, Other), constant(Other, _, Past).

@@ -11,6 +11,7 @@ from pathproof.prove.circuit import FALSE, TRUE, Circuit, Cone, Reason
 from pathproof.prove.solver import Premise
 
 _UNDERSTOOD = frozenset({"merge", *COMPARISONS})
+_MOST_PAIRS = 60
 
 
 @cache
@@ -26,7 +27,7 @@ class AspSolver:
         self.reasons = cone.reasons() if explains else []
         self._numbers = {reason: number for number, reason in enumerate(self.reasons, 1)}
         self._control = clingo.Control([f"--solve-limit={conflicts}", "--eq=0"], message_limit=0)
-        asked = "".join(f"asked({each})." for each in literals if each > 0)
+        asked = "".join(f"asked({each})." for each in literals if each > 0 and not explains)
         self._control.add("base", [], f"{_rules()}{extra}\n{asked}{''.join(self._facts(cone))}")
         self._control.ground([("base", [])])
         atoms = self._control.symbolic_atoms
@@ -55,14 +56,18 @@ class AspSolver:
             yield f"closed({guard})." * is_closed
         for guard, literal, reason in cone.requirements:
             yield f"requires({self._numbers.get(reason, 0) if reason else 0},{guard},{literal})."
+        sizes: dict[int, int] = {}
         for term in cone.terms:
             number, operands = term.number, [each.plain.number for each in term.operands]
             yield f"bounds({number},{rank[term.low]},{rank[term.high]},{rank[term.high + 1]})."
             if term.op == "merge":
+                sizes[number] = 1 + sum(sizes.get(each, 1) for each in operands)
                 for arm, (guard, operand) in enumerate(zip(term.detail, operands, strict=True)):
                     yield f"arm({self._numbers.get(Reason('arm', number, arm), 0)},{number},{guard},{operand})."
             elif term.op in COMPARISONS:
                 yield f'compares({number},"{term.op}",{operands[0]},{operands[1]}).'
+                left, right = (sizes.get(each, 1) for each in operands)
+                yield f"traced({number})." * (left * right <= _MOST_PAIRS)
 
     def _literal(self, premise: Premise) -> int | None:
         """None for a gate that grounding shows to be always off."""
@@ -100,7 +105,7 @@ class AspSolver:
             return []
         named = {number: each for each in assumed if (number := self._literal(each))}
         core: set[int] = set()
-        result = self._solve("auto", [goal, *named], on_core=core.update)
+        result = self._solve("auto", [*named, goal], on_core=core.update)
         return [each for number, each in named.items() if number in core] if result.unsatisfiable else None
 
 

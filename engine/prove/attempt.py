@@ -16,13 +16,17 @@ from pathproof.prove.solver import Premise, smallest_conflict
 from pathproof.prove.tracking import Tracker
 from pathproof.prove.values import Values
 
-_WORTH_SAMPLING = 150
+
+_RECENT = 3
 
 
 class Attempt:
     def __init__(self, knowledge: Knowledge, plan: Plan, setting: Setting, budget: Budget, legs: Sequence[Leg]) -> None:
         self._setting, self._budget = setting, budget
         self._scene = Scene(knowledge, plan, setting.callees)
+        # Solving grows faster than a scene does, and finds less, so a large scene gets a smaller budget.
+        shrink = 1 + len(self._scene.visits) // budget.small_scene
+        self._work, self._guesses = budget.work // shrink, budget.claims // shrink
         self._values = Values(self._scene, setting.callers)
         self._tracker = Tracker(self._values, legs, for_invariants=setting.solver == "z3")
         self._goals = self._tracker.goals
@@ -31,7 +35,7 @@ class Attempt:
 
     def _solver(self, literals: Sequence[int], explains: bool) -> AspSolver | SmtSolver:
         if self._setting.solver == "z3":
-            return SmtSolver(self._scene.circuit, literals, explains, self._budget.work)
+            return SmtSolver(self._scene.circuit, literals, explains, self._work)
         return AspSolver(self._scene.circuit, literals, explains, self._budget.conflicts)
 
     def refuted(self) -> list[Leg]:
@@ -43,12 +47,10 @@ class Attempt:
             barred = {each.guard for skip in self._scene.skips for each in skip.visit.sources}
             waiting -= Sampler(circuit, sorted(waiting), barred).search(waiting, [])[0]
         guesses = (
-            Guesser(self._values, self._tracker).claims(sorted(waiting), self._budget.claims)
-            if waiting and is_z3
-            else []
+            Guesser(self._values, self._tracker).claims(sorted(waiting), self._guesses) if waiting and is_z3 else []
         )
         claims = self._needed(waiting, guesses)
-        if waiting and (self._scene.skips if is_z3 else len(waiting) > _WORTH_SAMPLING):
+        if waiting and is_z3 and self._scene.skips:
             found, claims = Sampler(circuit, _literals(waiting, claims)).search(waiting, claims)
             waiting -= found
         waiting.add(FALSE)
@@ -78,7 +80,7 @@ class Attempt:
         return needed
 
     def explain(self, legs: Sequence[Leg]) -> dict[Leg, Proof]:
-        """For legs that were refuted. Each conflict is shrunk, then tried on the rest."""
+        """For legs that were refuted."""
         explainer = Explainer(self._values, self._setting, self._claims)
         waiting: dict[int, list[Leg]] = {}
         for leg in sorted(legs, key=lambda each: (len(each.points), each.points)):
@@ -89,12 +91,15 @@ class Attempt:
             solver = self._solver([*waiting, *assumed], True)
             # What comes first is dropped first, so a proof uses an invariant only if it has to.
             premises: list[Premise] = [*reversed(assumed), *solver.reasons]
-            while waiting:
-                literal = next(iter(waiting))
-                core = smallest_conflict(solver, literal, premises)
-                settled = {literal} if core is None else {literal, *waiting.keys() - solver.possible([*waiting], core)}
-                for leg in (leg for each in sorted(settled) for leg in waiting.pop(each)):
-                    proofs[leg] = explainer.proof(leg, core)
+            cores: list[list[Premise]] = []
+            for literal, group in waiting.items():
+                # Containment: a pattern that is already known often settles this one too.
+                core = next(
+                    (each for each in reversed(cores[-_RECENT:]) if solver.conflict(literal, each) is not None), None
+                )
+                if core is None and (core := smallest_conflict(solver, literal, premises)) is not None:
+                    cores.append(core)
+                proofs |= {leg: explainer.proof(leg, core) for leg in group}
         return proofs
 
 

@@ -3,7 +3,20 @@
 from pathproof.facts.arithmetic import fits, fold
 from pathproof.facts.ir import Call, Const, Operation, Parameter, Place, Return, Store, Temp, Value
 from pathproof.facts.program import Kind, Point
-from pathproof.routes import Demand, Route
+from pathproof.routes import Demand, Route, Waypoint
+
+
+def outcomes_beside(point: Point) -> frozenset[int]:
+    """All the outcomes of the same condition."""
+    body, at, _, _ = point
+    return frozenset(body.outcome(at, index) for index in range(len(body.branch(at).outcomes)))
+
+
+def is_next_outcome(points: dict[int, Point], waypoint: Waypoint) -> bool:
+    """Whether it is an outcome of the very next evaluation of its condition."""
+    _, point, gap = waypoint
+    is_outcome = points[point].kind is Kind.OUTCOME and Demand.SAME_ACTIVATION in gap.demands
+    return is_outcome and gap.avoids >= outcomes_beside(points[point])
 
 
 def constant_tested(points: dict[int, Point], route: Route) -> int | None:
@@ -14,9 +27,7 @@ def constant_tested(points: dict[int, Point], route: Route) -> int | None:
         isinstance(store, Store) and isinstance(store.value, Const) and kind is Kind.ACTION and route[0].role == "def"
     ):
         return None
-    _, last, gap = route[-1]
-    is_same_evaluation = last in gap.avoids and points[last].body is points[route[-2].point].body
-    if len(route) < 3 or points[last].kind is not Kind.OUTCOME or not is_same_evaluation:
+    if len(route) < 3 or not is_next_outcome(points, route[-1]):
         return None
     constant = store.value.value
     # Where the constant is: in memory, in a temporary, in an argument by its position, or being returned.

@@ -26,6 +26,8 @@ class Proof(NamedTuple):
     points: tuple[int, ...]
     invariants: tuple[tuple[str, int], ...] = ()  # Each with the head of its loop.
     depends_on: tuple[str, ...] = ()
+    is_sequence: bool = True  # One path can hold all its points. Otherwise some are alternatives.
+    user_rules: str = ""  # The user's consistency rules, if it needs them.
     silences: int = 0  # A function that never runs, because this pattern is on the way to a call of it.
 
 
@@ -51,7 +53,24 @@ class Explainer:
         if not outcomes and not stops:
             points = list(leg.points)
         kind = PatternClass.INTERPROCEDURAL if leg.is_remote or leg.through else self._setting.kind
-        return Proof(kind, cause, self._setting.solver, tuple(points), invariants, self._others(leg, points, stops))
+        return Proof(
+            kind,
+            cause,
+            self._setting.solver,
+            tuple(points),
+            invariants,
+            self._others(leg, points, stops),
+            self._is_sequence(points),
+        )
+
+    def _is_sequence(self, points: list[int]) -> bool:
+        progress: dict[Visit, int] = {}
+        for visit in self._values.scene.visits:
+            done = max((progress[each] for each in visit.sources), default=0)
+            while done < len(points) and points[done] in visit.points:
+                done += 1
+            progress[visit] = done
+        return len(points) in progress.values()
 
     def _others(self, leg: Leg, points: list[int], stops: list[int]) -> tuple[str, ...]:
         bodies = {self._points[point].body for point in points}
@@ -92,21 +111,28 @@ class Explainer:
 
     def _assignments(self, outcomes: list[int], arms: set[Reason]) -> list[int]:
         """The stores, arguments and returns that the conditions' values come through, nearest first."""
-        merges = {each.number for each in arms}
-        pending = [each for outcome in outcomes for _, inputs in self._values.tested[outcome] for each in inputs]
-        seen, found = set(pending), dict[int, None]()
+        traces = [
+            self._trace([each for _, inputs in self._values.tested[outcome] for each in inputs], arms)
+            for outcome in outcomes
+        ]
+        # Where two conditions disagree about one value, it does not matter where that came from.
+        common = set(traces[0]).intersection(traces[1]) if len(traces) == 2 else set()
+        return list(dict.fromkeys(point for trace in traces for point in trace if point not in common))[
+            :_MOST_ASSIGNMENTS
+        ]
+
+    def _trace(self, pending: list[Definition], arms: set[Reason]) -> list[int]:
+        seen, found = set(pending), []
         for definition in pending:
             if definition.point is not None and self._is_telling(definition, definition.point):
-                found[definition.point] = None
+                found.append(definition.point)
             inputs = list(definition.inputs)
             for arm, group in enumerate(definition.arms):
-                if len(definition.arms) == 1 or (
-                    definition.term.number in merges and Reason("arm", definition.term.number, arm) in arms
-                ):
+                if len(definition.arms) == 1 or Reason("arm", definition.term.number, arm) in arms:
                     inputs += group
             pending += [each for each in inputs if each not in seen]
             seen.update(inputs)
-        return list(found)[:_MOST_ASSIGNMENTS]
+        return found
 
     def _is_telling(self, definition: Definition, point: int) -> bool:
         """A value that comes from nowhere known explains nothing."""

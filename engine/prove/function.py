@@ -29,10 +29,11 @@ class FunctionProver:
     def prove(self, legs: Sequence[Leg]) -> Proofs:
         proofs = self._unreached(legs)
         open_legs = [leg for leg in legs if leg not in proofs]
-        strong, attempts = self._refute(open_legs, _STRONGEST)
+        is_small = len(open_legs) * self._planner.size(self._body) <= self._budget.questions_for_z3
+        strong, attempts = self._refute(open_legs if is_small else [], _STRONGEST)
         # Z3 may have run out of work, or the function may be too large for it.
         settled = set(strong).union(*(each.witnessed for each in attempts))
-        cheap, cheap_attempts = self._refute([leg for leg in open_legs if leg not in settled], _CHEAP)
+        cheap, cheap_attempts = self._refute(self._affordable([leg for leg in open_legs if leg not in settled]), _CHEAP)
         waiting = {**cheap, **strong}
         dead = {leg.points[0] for leg in waiting if len(leg.points) == 1}
         # A leg through a dead point contains that point's pattern, and needs none of its own.
@@ -52,6 +53,12 @@ class FunctionProver:
         for leg in containing:
             proofs[leg] = proofs[Leg((next(point for point in leg.points[leg.is_remote :] if point in dead),))]
         return proofs
+
+    def _affordable(self, legs: list[Leg]) -> list[Leg]:
+        """The shortest legs first."""
+        legs = sorted((leg for leg in legs if not leg.is_remote and not leg.through), key=lambda leg: len(leg.points))
+        most = self._budget.questions // self._planner.size(self._body) if legs else 0
+        return [leg for position, leg in enumerate(legs) if position < most or len(leg.points) == 1]
 
     def _explain(
         self, legs: Collection[Leg], attempts: list[Attempt], waiting: dict[Leg, None], proofs: Proofs

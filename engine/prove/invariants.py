@@ -10,12 +10,11 @@ from pathproof.prove.cells import Cell
 from pathproof.prove.circuit import FALSE, TRUE, Claim, Cone
 from pathproof.prove.scene import Skip, Visit
 from pathproof.prove.terms import TRUTH, Term
-from pathproof.prove.tracking import Tracker
+from pathproof.prove.tracking import Stage, Tracker
 from pathproof.prove.values import Values
 
 _MOST_CONSTANTS = 8
 _MOST_RELATED = 5
-_FEW_VALUES = 8
 
 
 class _Guess(NamedTuple):
@@ -48,7 +47,11 @@ class Guesser:
                 if assumed != TRUE and kept != FALSE:
                     switch = self._circuit.free()
                     self._circuit.require(switch, self._circuit.all(switch, skip.visit.guard), assumed)
-                    claims.append(Claim(switch, self._circuit.all(skip.end.guard, -kept), text, head))
+                    claims.append(
+                        Claim(
+                            switch, self._circuit.all(skip.end.guard, -kept), text if "`" in text else f"`{text}`", head
+                        )
+                    )
         self._tracker.settle()
         return claims
 
@@ -97,12 +100,15 @@ class Guesser:
                 yield from (self._either(a, b) for a in _both_ways(equalities[flag][0]) for b in _both_ways(guess))
         yield from self._sums(skip, related)
         for stage, _ in list(self._tracker.skipped[skip]):
-            gone = _Guess(
-                "the definition has been overwritten", lambda visit, stage=stage: -self._tracker.after(stage, visit)
-            )  # type: ignore[misc]
-            for cell in cells:
-                if 0 < len(equalities[cell]) <= 3:
-                    yield from (self._either(way, gone) for way in _both_ways(equalities[cell][0]))
+            yield from self._about_stage(stage, [each[0] for each in equalities.values() if 0 < len(each) <= 3])
+
+    def _about_stage(self, stage: Stage, equalities: list[_Guess]) -> Iterator[_Guess]:
+        span = self._values.scene.knowledge.program.points[stage.point].span
+        since = f"`{span.text}` at line {span.line}" if span else "the last step"
+        gone = _Guess(f"the effect of {since} undone", lambda visit: -self._tracker.after(stage, visit))
+        yield gone
+        for way in (way for each in equalities for way in _both_ways(each)):
+            yield self._either(way, gone)._replace(text=f"`{way.text}` unless the effect of {since} is undone")
 
     def _numbers_for(self, skip: Skip, cell: Cell, term: Term) -> list[int]:
         """What it starts as, is compared with or is set to, nearest to zero first."""

@@ -2,9 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 
 from pathproof.datalog import Database
+from pathproof.facts.program import Point
 from pathproof.model import PatternClass
+from pathproof.prove.carried import is_next_outcome, outcomes_beside
 from pathproof.prove.explain import Proof
 from pathproof.prove.function import Proofs
 from pathproof.prove.knowledge import Knowledge
@@ -39,15 +42,11 @@ class ProgramProver:
         gaps = {place: Gap(f"keeping {place}", same, implies_no=frozenset(points)) for place, points in killers.items()}
         gaps[0] = Gap("keeping 0", same)
         self._remote_gaps = {(start, use): gaps[way] for way, start, use in self._database.rows("refutable")}
-        deciding = {
-            route[-1].point: route[-1].gap
-            for route in self._routes.values()
-            if len(route) > 1 and route[-1].point in route[-1].gap.avoids
-        }
+        deciding = cache(lambda end: Gap(f"before {end}", same, outcomes_beside(self._points[end])))
         for segment in self._database.rows("open_segment"):
             place, origin, use, end = segment
             route = [Waypoint("via", origin, gaps[0]), Waypoint("via", use or end, gaps[place])]
-            route += [Waypoint("via", end, deciding.get(end, gaps[0]))] if use not in (0, end) else []
+            route += [Waypoint("via", end, deciding(end))] if use not in (0, end) else []
             # With nothing to keep, a leg between two calls would only ask whether the second follows the first.
             self._segments[segment] = tuple(route if place or use else route[1:])
 
@@ -78,7 +77,11 @@ class ProgramProver:
         found = {}
         for key, route in self._routes.items():
             proofs = next((idle[each.function] for each in pieces[key] if each.function in idle), None)
-            options = [proofs] if proofs else [*self._refutations(pieces[key]), *_contained(route, associations)]
+            options = (
+                [proofs]
+                if proofs
+                else [*self._refutations(pieces[key]), *_contained(self._points, route, associations)]
+            )
             if options:
                 found[key] = min(options, key=_weight)[:_MOST_CITED]
         return found
@@ -130,12 +133,14 @@ class ProgramProver:
         return idle
 
 
-def _contained(route: Route, associations: Mapping[tuple[int, ...], list[Proof]]) -> Iterator[tuple[Proof, ...]]:
+def _contained(
+    points: dict[int, Point], route: Route, associations: Mapping[tuple[int, ...], list[Proof]]
+) -> Iterator[tuple[Proof, ...]]:
     """The proofs of the associations across calls that the route runs."""
     for at in range(1, len(route) if associations else 0):
         if route[at - 1].role == "def" and route[at].gap.demands >= {Demand.READS, Demand.OTHER_ACTIVATION}:
             use = route[at].point
-            for target in (use, *(each.point for each in route[at + 1 : at + 2] if each.point in each.gap.avoids)):
+            for target in (use, *(each.point for each in route[at + 1 : at + 2] if is_next_outcome(points, each))):
                 if proofs := associations.get((route[at - 1].point, use, target)):
                     yield tuple(proofs)
 

@@ -5,7 +5,6 @@ No proof rests on this: all that it can do is to leave a goal unknown, or to dro
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from functools import reduce
 from random import Random
 
 import numpy as np
@@ -15,8 +14,8 @@ from pathproof.prove.circuit import Circuit, Claim, Cone
 from pathproof.prove.lanes import Flags, Words, evaluate, narrowed, within, word
 from pathproof.prove.terms import Term
 
-_LANES = 768
-_MOST_ROUNDS, _PATIENCE = 24, 2
+_FIRST_LANES, _LANES = 256, 512
+_MOST_ROUNDS, _PATIENCE = 40, 2
 _HINTS = 32
 _COMMON = [0, 1, 0, 1, 2, 3, -1, 4]
 
@@ -46,10 +45,6 @@ class Sampler:
         self._unknowns = len(unknowns)
         self._random = np.random.default_rng(0)
         self._hints = self._hint_table(unknowns)
-        self._inputs: Words = np.zeros((0, 0), np.int64)
-        self._fixed: dict[int, bool] = {}
-        self._flags: dict[int, Flags] = {}
-        self._words: dict[Term, Words] = {}
 
     def _hint_table(self, unknowns: list[Term]) -> Words:
         """For each unknown, the numbers that would turn a condition."""
@@ -85,82 +80,94 @@ class Sampler:
     def search(self, goals: Collection[int], claims: list[Claim]) -> tuple[set[int], list[Claim]]:
         """The goals that it reached, and the claims that it could not break."""
         waiting, unseen = set(goals), set(self._exits)
-        size = len(self._rows)
-        self._inputs = self._draw(np.repeat(np.arange(size)[:, None], _LANES, axis=1))
+        inputs = self._draw(np.repeat(np.arange(len(self._rows))[:, None], _FIRST_LANES, axis=1))
         parents: list[Words] = []
+        fixed = {abs(each.assumed): each.assumed > 0 for each in claims}
         idle = 0
-        dropped: list[Claim] = []
         for _ in range(_MOST_ROUNDS):
-            self._flags, self._words = {}, {}
-            self._fixed = {each.assumed: False for each in dropped} | {
-                abs(each.assumed): each.assumed > 0 for each in claims
-            }
-            valid = np.ones(_LANES, np.bool_)
+            run = _Run(self._circuit, inputs, self._rows, self._choices, fixed)
+            valid = run.everywhere
             for guard, literal, _ in (
                 each for claim in claims for each in self._circuit.requirements.get(claim.assumed, ())
             ):
-                valid &= ~self._flag(guard) | self._flag(literal)
-            hits = self._first_lanes([*waiting, *unseen, *(each.violated for each in claims)], valid)
+                valid &= run.lanes(-guard) | run.lanes(literal)
+            asked = (*waiting, *unseen, *(each.violated for each in claims))
+            hits = {literal: lanes.bit_length() - 1 for literal in asked if (lanes := run.lanes(literal) & valid)}
             waiting -= hits.keys()
             unseen -= hits.keys()
-            dropped += [each for each in claims if each.violated in hits]
+            for claim in (each for each in claims if each.violated in hits):
+                if claim.assumed > 0:
+                    fixed[claim.assumed] = False
+                else:
+                    del fixed[-claim.assumed]
             claims = [each for each in claims if each.violated not in hits]
             idle = 0 if hits else idle + 1
-            if not waiting or idle > _PATIENCE or not (hits or parents):
+            if not waiting or idle > _PATIENCE or not (hits or parents) or not self._rows:
                 break
             if hits:
-                parents.append(self._inputs[:, sorted(set(hits.values()))])
-            self._breed(parents)
+                parents.append(inputs[:, sorted(set(hits.values()))])
+            inputs = self._breed(parents)
         return set(goals) - waiting, claims
 
-    def _first_lanes(self, literals: list[int], valid: Flags) -> dict[int, int]:
-        if not literals:
-            return {}
-        table = np.array([self._flag(each) for each in literals]) & valid
-        return {
-            literal: lane
-            for literal, lane, is_hit in zip(literals, table.argmax(1).tolist(), table.any(1).tolist(), strict=True)
-            if is_hit
-        }
-
-    def _breed(self, parents: list[Words]) -> None:
+    def _breed(self, parents: list[Words]) -> Words:
         """Half of the lanes come from the newest parents, which are nearest to what is not yet reached."""
-        pools = parents[-1], np.concatenate(parents, axis=1)
-        self._inputs = np.concatenate(
-            [each[:, self._random.integers(each.shape[1], size=_LANES // 2)] for each in pools], axis=1
-        )
-        size = len(self._rows)
-        changes = _LANES * (1 + size // 8)
+        everyone = np.concatenate(parents, axis=1)
+        count, newest = everyone.shape[1], parents[-1].shape[1]
+        chosen = self._random.integers([[count - newest], [0]], count, size=(2, _LANES // 2))
+        inputs = everyone.take(chosen.T.ravel(), axis=1)
+        changes = _LANES * (2 + len(self._rows) // 16)
         # Squaring makes some lanes change little and others much.
-        lanes = (self._random.random(changes) ** 2 * _LANES).astype(np.int64) * 7 % _LANES
-        rows = self._random.integers(size, size=changes)
-        self._inputs[rows, lanes] = self._draw(rows)
+        lanes = (self._random.random(changes) ** 2 * _LANES).astype(np.int64)
+        rows = self._random.integers(len(self._rows), size=changes)
+        inputs[rows, lanes] = self._draw(rows)
+        return inputs
 
-    def _flag(self, literal: int) -> Flags:
-        flags = self._flags.get(literal)
-        if flags is None:
-            flags = self._flags[literal] = self._gate(literal) if literal > 0 else ~self._flag(-literal)
-        return flags
 
-    def _gate(self, number: int) -> Flags:
-        kind, inputs, term, low, high = self._circuit.gates[number]
-        if term is not None:
-            return within(self._word(term), low, high)
-        if kind == "free":
-            return (
-                np.full(_LANES, self._fixed[number])
-                if number in self._fixed
-                else self._inputs[self._rows[number]] & 48 != 0
-            )  # type: ignore[no-any-return]
-        if not inputs:
-            return np.ones(_LANES, np.bool_)
-        flags = [self._flag(each) for each in inputs]
-        if number in self._choices:
-            place, ways = self._choices[number]
-            flags.append(self._inputs[self._rows[-inputs[0]]] % ways == place)
-        elif kind == "exit":
-            flags += (self._flag(each.literal) for each in self._circuit.requirements.get(number, ()))
-        return reduce(np.logical_or if kind == "any" else np.logical_and, flags)
+class _Run:
+    """The circuit on one batch of inputs. A literal's value is an integer with a bit for each lane."""
+
+    def __init__(
+        self,
+        circuit: Circuit,
+        inputs: Words,
+        rows: dict[Term | int, int],
+        choices: dict[int, tuple[int, int]],
+        fixed: dict[int, bool],
+    ) -> None:
+        self._circuit, self._inputs, self._rows, self._choices = circuit, inputs, rows, choices
+        self._width = inputs.shape[1]
+        self.everywhere = (1 << self._width) - 1
+        self._lanes = {gate: self.everywhere * is_on for gate, is_on in fixed.items()}
+        self._words: dict[Term, Words] = {}
+
+    def lanes(self, literal: int) -> int:
+        if literal < 0:
+            return self.everywhere ^ self.lanes(-literal)
+        known = self._lanes
+        if (lanes := known.get(literal)) is not None:
+            return lanes
+        kind, inputs, term, low, high = self._circuit.gates[literal]
+        if kind == "any":
+            lanes = 0
+            for each in inputs:
+                lanes |= known.get(each) or self.lanes(each)
+        elif term is not None:
+            lanes = _packed(within(self._word(term), low, high))
+        elif kind == "free":
+            lanes = _packed(self._inputs[self._rows[literal]] & 48 != 0)
+        else:
+            # What follows a gate that is off in every lane is never worked out.
+            lanes = self.everywhere
+            for each in inputs:
+                lanes = lanes and lanes & (known.get(each) or self.lanes(each))
+            if lanes and literal in self._choices:
+                place, ways = self._choices[literal]
+                lanes &= _packed(self._inputs[self._rows[-inputs[0]]] % ways == place)
+            elif kind == "exit":
+                for requirement in self._circuit.requirements.get(literal, ()):
+                    lanes = lanes and lanes & self.lanes(requirement.literal)
+        known[literal] = lanes
+        return lanes
 
     def _word(self, term: Term) -> Words:
         words = self._words.get(term)
@@ -170,7 +177,7 @@ class Sampler:
 
     def _term(self, term: Term) -> Words:
         if term.op == "const":
-            return np.full(_LANES, word(term.low))
+            return np.full(self._width, word(term.low))
         if term.op == "any":
             words = narrowed(self._inputs[self._rows[term]], term.type)
             return (
@@ -178,10 +185,21 @@ class Sampler:
                 if term.range == limits(term.type)
                 else np.where(within(words, *term.range), words, word(term.high))
             )
-        operands = [self._word(each) for each in term.operands]
         if term.op != "merge":
-            return evaluate(term, operands)
-        words = operands[-1]
-        for guard, operand in zip(term.detail, operands[:-1], strict=False):
-            words = np.where(self._flag(guard), operand, words)
+            return evaluate(term, [self._word(each) for each in term.operands])
+        arms = [
+            (lanes, each)
+            for guard, each in zip(term.detail, term.operands, strict=True)
+            if (lanes := self.lanes(guard))
+        ]
+        words = self._word(arms[0][1] if arms else term.operands[0])
+        for lanes, operand in arms[1:]:
+            flags = np.unpackbits(
+                np.frombuffer(lanes.to_bytes(self._width // 8, "little"), np.uint8), bitorder="little"
+            )
+            words = np.where(flags.view(np.bool_), self._word(operand), words)
         return words
+
+
+def _packed(flags: Flags) -> int:
+    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")

@@ -17,18 +17,21 @@ class Budget(NamedTuple):
     """Sizes count the nodes of unrolled graphs. Nothing here is a time, so verdicts do not depend on load."""
 
     largest: int  # Of one function, for clingo.
+    questions: int  # Its size times the legs that clingo is asked about. Single points are always asked.
     conflicts: int  # Of one call of clingo.
     largest_for_z3: int
+    questions_for_z3: int
     inlined: int  # What callees may add to a scene.
     callers: int  # Of all the scenes that show a function's callers.
+    small_scene: int  # Up to this many visits, a scene gets the whole of the next two.
     claims: int  # Guessed invariants in one scene.
     work: int  # Z3's resource units for one scene.
 
 
 BUDGETS = {
-    "low": Budget(8_000, 50_000, 0, 0, 0, 0, 0),
-    "normal": Budget(12_000, 100_000, 700, 250, 600, 300, 10_000_000),
-    "high": Budget(40_000, 1_000_000, 5_000, 2_000, 6_000, 2_000, 300_000_000),
+    "low": Budget(8_000, 1_000_000, 50_000, 0, 0, 0, 0, 1, 0, 0),
+    "normal": Budget(12_000, 3_000_000, 100_000, 700, 500_000, 250, 600, 200, 300, 6_000_000),
+    "high": Budget(40_000, 200_000_000, 1_000_000, 5_000, 50_000_000, 2_000, 6_000, 2_000, 2_000, 300_000_000),
 }
 _DEEPEST_CALLERS = 6
 

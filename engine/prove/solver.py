@@ -22,15 +22,19 @@ class Solver(Protocol):
         """Some of the assumptions that rule the literal out, or None if that is not proved."""
 
 
-def smallest_conflict(
-    solver: Solver, literal: int, assumed: Sequence[Premise], tries: int = 60
-) -> list[Premise] | None:
-    """Drops one assumption at a time, and only on a definite proof without it."""
+def smallest_conflict(solver: Solver, literal: int, assumed: Sequence[Premise]) -> list[Premise] | None:
+    """Drops assumptions in ever smaller runs, and only on a definite proof without them."""
     core = solver.conflict(literal, assumed)
-    if core is None:
-        return None
-    for candidate in core[:tries]:
-        if candidate in core:
-            smaller = solver.conflict(literal, [each for each in core if each != candidate])
-            core = core if smaller is None else smaller
+    run = len(core or ())
+    while core and run:
+        run = max(min(run, len(core)) // 4, 1)
+        kept = 0
+        while kept < len(core):
+            smaller = solver.conflict(literal, core[:kept] + core[kept + run :])
+            if smaller is None:
+                kept += run
+            else:
+                kept = len(set(core[:kept]).intersection(smaller))
+                core = smaller
+        run = 0 if run == 1 else run
     return core
