@@ -90,7 +90,8 @@ def test_threads_that_share_eight_bytes_keep_their_own_writers(store):
 def test_more_pairs_than_the_first_file_holds(store):
     stores = "".join(f"case {n}: value = 1; break; /* @w{n} */\n" for n in range(70))
     loads = "".join(f"sink = value; /* @r{n} */\n" for n in range(70))
-    text = f"volatile int value, sink; int main(void) {{ for (int i = 0; i < 70; i++) {{ switch (i) {{\n{stores}}}\n{loads}}} }}"
+    loop = f"for (int i = 0; i < 70; i++) {{ switch (i) {{\n{stores}}}\n{loads}}}"
+    text = f"volatile int value, sink; int main(void) {{ {loop} }}"
     build(store, text, command=("gcc",))
     assert run().returncode == 0
     assert len(Seen(store).pairs()) == 70 * 70
