@@ -3,7 +3,20 @@
 from collections.abc import Iterator
 from itertools import count
 
-from pathproof.facts.ir import Address, Branch, Call, Decision, Declare, Load, Parameter, Return, Store, Symbol, Temp
+from pathproof.facts.ir import (
+    Address,
+    Branch,
+    Call,
+    Const,
+    Decision,
+    Declare,
+    Load,
+    Parameter,
+    Return,
+    Store,
+    Symbol,
+    Temp,
+)
 from pathproof.facts.library import Contract, contract_for
 from pathproof.facts.pointers import UNKNOWN, Pointers
 from pathproof.facts.program import Body, Program
@@ -86,6 +99,7 @@ class _BodyExporter:
                 add("store", point, start, self._pointers.store(place, None))
             case Call() as call:
                 self._call(point, start, call)
+                self._handles(point, call)
             case Branch() as branch:
                 self._branch(at, branch)
             case Return(value, carried):
@@ -93,6 +107,8 @@ class _BodyExporter:
                     add("returned", body.number, pointer)
                 if carried and carried.span:
                     add("returns_variable", body.number, self._loads[carried])
+                if isinstance(value, Const) and value.type.is_ordered and node.span:
+                    add("returns_constant", body.number, point, (value.value + 2**63) % 2**64 - 2**63)
 
     def _store(self, point: int, node: int, store: Store) -> None:
         self._add("store", point, node, self._pointers.store(store.place, store.value))
@@ -133,6 +149,14 @@ class _BodyExporter:
         for index, load in call.carried.items():
             if load.span:
                 add("passes_variable", point, index, self._loads[load])
+
+    def _handles(self, point: int, call: Call) -> None:
+        first = next((each for each in call.arguments if each.type.kind == "pointer"), None)
+        if first is not None and (pointer := self._pointers.of(first)) is not None:
+            self._add("handles", point, pointer)
+        is_used = call.result.type.kind == "pointer" and call.result in self._pointers.used
+        if is_used and (pointer := self._pointers.of(call.result)) is not None:
+            self._add("handles", point + 1, pointer)
 
     def _branch(self, at: int, branch: Branch) -> None:
         body, start = self._body, self._body.starts[at]

@@ -22,3 +22,8 @@ def listed(analysis):
     database.prefetch([*routes.RELATIONS, *obligations.RELATIONS])
     named = routes.read_routes(database)
     return obligations.read_obligations(database, named, analysis.steps, analysis.criteria, ()), named
+
+
+def outline(obligation):
+    """The lines of the steps of an obligation in a JSON report, each with the first letter of its outcome."""
+    return " ".join(f"{step['line']}{step.get('outcome', '')[:1].upper()}" for step in obligation["steps"])
