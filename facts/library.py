@@ -23,6 +23,7 @@ class Contract:
     format: int | None = None
     callbacks: bool = False
     returns: bool = True
+    finds: str | int | None = None
     range: tuple[int, int] | None = None
     standard: bool = False
 

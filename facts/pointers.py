@@ -210,6 +210,8 @@ class Pointers:
                 if letter != "r" and call.arguments[position].type.may_hold_address:
                     add("library_writes", point, access)
                     add("stores_pointer", access, UNKNOWN)
+        if contract.finds is not None and (searched := behind(0)):
+            self._tables.accesses[call] = searched
         if contract.copies and (target := behind(contract.copies[0])) and (origin := behind(contract.copies[1])):
             add("library_reads", point, origin)
             add("library_writes", point, target)

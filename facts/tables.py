@@ -3,7 +3,7 @@
 from collections import defaultdict
 from itertools import count
 
-from pathproof.facts.ir import Place, Storage, Symbol, Trait, View
+from pathproof.facts.ir import Call, Place, Storage, Symbol, Trait, View
 from pathproof.facts.library import contracts
 from pathproof.facts.program import Body, Program
 
@@ -19,7 +19,7 @@ class Tables:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.rows: dict[str, list[Row]] = defaultdict(list)
-        self.accesses: dict[Place, int] = {}  # Of every load and store.
+        self.accesses: dict[Place | Call, int] = {}  # Of every load and store, and of the string that a call searches.
         self._objects: dict[str, int] = {}
         self._object_numbers = count(LIBRARY_OBJECT + 1)
         self._accesses: dict[tuple[object, ...], int] = {}

@@ -27,6 +27,7 @@ on(1).
 :- closed(Guard), on(Guard), not on(Gate) : exit(Guard, Gate).
 on(Gate) :- all(Gate, _), on(Input) : all(Gate, Input).
 on(Gate) :- any(Gate, Input), on(Input).
+on(Gate) :- any(Gate, Input), Input < 0, not on(-Input).
 on(Gate) :- test(Gate, Term, Low, Past), at_least(Term, Low), not at_least(Term, Past).
 
 :- requires(Reason, Guard, Literal), Literal > 0, given(Reason), on(Guard), not on(Literal).

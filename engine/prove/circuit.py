@@ -25,7 +25,7 @@ class Gate(NamedTuple):
 class Reason(NamedTuple):
     """Something that a proof may rest on: the outcome or call at a point, or one arm of a merged term."""
 
-    kind: Literal["outcome", "stop", "arm"]
+    kind: Literal["outcome", "stop", "contract", "arm"]
     number: int
     arm: int = 0
 
@@ -103,8 +103,8 @@ class Cone:
         """A term whose operator is not in `looks_inside`, if that is given, counts as an unknown."""
         self.circuit = circuit
         self.requirements: list[Requirement] = []
-        gates, terms = {TRUE}, set[Term]()
-        pending: list[int | Term] = list(literals)
+        gates, terms = set[int](), set[Term]()
+        pending: list[int | Term] = [TRUE, *literals]
         while pending:
             item = pending.pop()
             if isinstance(item, Term):

@@ -46,6 +46,7 @@ class Explainer:
         outcomes = [each.number for each in reasons if each.kind == "outcome"]
         stops = [each.number for each in reasons if each.kind == "stop"]
         assignments = [] if stops else self._assignments(outcomes, {each for each in reasons if each.kind == "arm"})
+        assignments += [each.number for each in reasons if each.kind == "contract"]
         cause = (
             self._cause(leg, outcomes, stops, assignments, invariants) if core is not None else "dependent-conditions"
         )

@@ -104,7 +104,7 @@ class Guesser:
 
     def _about_stage(self, stage: Stage, equalities: list[_Guess]) -> Iterator[_Guess]:
         span = self._values.scene.knowledge.program.points[stage.point].span
-        since = f"`{span.text}` at line {span.line}" if span else "the last step"
+        since = f"`{span.text}`" if span else "the last step"
         gone = _Guess(f"the effect of {since} undone", lambda visit: -self._tracker.after(stage, visit))
         yield gone
         for way in (way for each in equalities for way in _both_ways(each)):

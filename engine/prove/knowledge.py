@@ -22,7 +22,7 @@ ANY_STUB = 1
 
 
 class Knowledge:
-    def __init__(self, program: Program, accesses: dict[Place, int], database: Database) -> None:
+    def __init__(self, program: Program, accesses: dict[Place | Call, int], database: Database) -> None:
         rows = database.rows
         self.program = program
         self.bodies = {body.number: body for body in program.bodies}
@@ -73,12 +73,15 @@ class Knowledge:
                 self._changers[row[0]] |= ANY_STUB | changers[row[1:]]
         self._racy = {access for (access,) in database.rows("racy")}
 
-    def changers(self, place: Place) -> int:
+    def changers(self, place: Place | Call) -> int:
         """The cells whose writing may change the place. None do if it is private."""
         return self._changers.get(self._accesses[place], 0)
 
     def is_racy(self, place: Place) -> bool:
         return place.volatile or self._accesses[place] in self._racy
+
+    def searches_steady_memory(self, call: Call) -> bool:
+        return call in self._accesses and self._accesses[call] not in self._racy
 
     def is_barrier(self, node: Node) -> bool:
         """A volatile or atomic read may be what tells this thread of another's writes."""

@@ -37,7 +37,7 @@ class Memory:
         self._real_callers = real_callers
         # Where a pointer may point depends on the callers, unless they may pass anything.
         self._trusts_pointers = real_callers or self._scene.root.body.number in self._knowledge.roots
-        self._cells: dict[tuple[object, ...], Cell] = {}
+        self.cells: dict[tuple[object, ...], Cell] = {}
         self._loop_writes: dict[Skip, tuple[set[str], int, list[tuple[int, Place]]]] = {}
         self.skipped: dict[Skip, dict[Cell, Term]] = defaultdict(dict)  # What each skip gives any value.
         self.holders: dict[Term, dict[Cell, None]] = defaultdict(dict)  # The cells that each term was read from.
@@ -55,16 +55,20 @@ class Memory:
         place = load.place
         if self._knowledge.is_racy(place):
             return Definition(self._terms.any(type))
-        key = *spot[:4], type
-        if key not in self._cells:
-            symbol = place.root if isinstance(place.root, Symbol) else self._symbol_at(spot.base)
-            changers = self._knowledge.changers(place) if symbol or self._trusts_pointers else EVERYTHING
-            self._cells[key] = Cell(spot, type, changers, symbol, name, bool(place.view.member))
-        found = self.before(self._cells[key], visit)
-        self.holders[found.term][self._cells[key]] = None
+        cell = self.cell(place, spot, type, name)
+        found = self.before(cell, visit)
+        self.holders[found.term][cell] = None
         if not found.unset:
             return found
         return Definition(self._read_anew(found.term, found.unset, {}), None, [found])
+
+    def cell(self, place: Place, spot: Spot, type: Scalar, name: str) -> Cell:
+        key = *spot[:4], type
+        if key not in self.cells:
+            symbol = place.root if isinstance(place.root, Symbol) else self._symbol_at(spot.base)
+            changers = self._knowledge.changers(place) if symbol or self._trusts_pointers else EVERYTHING
+            self.cells[key] = Cell(spot, type, changers, symbol, name, bool(place.view.member))
+        return self.cells[key]
 
     def _symbol_at(self, base: Variable | Term) -> Symbol | None:
         return next((symbol for variable, symbol in self._values.addressed.values() if variable == base), None)

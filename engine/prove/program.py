@@ -137,12 +137,16 @@ def _contained(
     points: dict[int, Point], route: Route, associations: Mapping[tuple[int, ...], list[Proof]]
 ) -> Iterator[tuple[Proof, ...]]:
     """The proofs of the associations across calls that the route runs."""
-    for at in range(1, len(route) if associations else 0):
-        if route[at - 1].role == "def" and route[at].gap.demands >= {Demand.READS, Demand.OTHER_ACTIVATION}:
-            use = route[at].point
-            for target in (use, *(each.point for each in route[at + 1 : at + 2] if is_next_outcome(points, each))):
-                if proofs := associations.get((route[at - 1].point, use, target)):
+    start, crossings = 0, 0
+    for at, (role, point, gap) in enumerate(route if associations else ()):
+        # With one step to another activation, and the others within theirs, the use is not in the def's.
+        crossings += 1 if Demand.OTHER_ACTIVATION in gap.demands else 0 if Demand.SAME_ACTIVATION in gap.demands else 2
+        if start and crossings == 1 and Demand.READS in gap.demands:
+            for target in (point, *(each.point for each in route[at + 1 : at + 2] if is_next_outcome(points, each))):
+                if proofs := associations.get((start, point, target)):
                     yield tuple(proofs)
+        if role == "def":
+            start, crossings = point, 0
 
 
 def _weight(proofs: tuple[Proof, ...]) -> tuple[int, int, int]:

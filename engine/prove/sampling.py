@@ -31,13 +31,15 @@ class Sampler:
         ] = {}  # For an exit that no condition decides: its place among how many.
         forks = []
         for guard, _, _ in self._cone.forks():
-            if not any(each in circuit.requirements for each in circuit.forks[guard]):
+            reasons = (each.reason for gate in circuit.forks[guard] for each in circuit.requirements.get(gate, ()))
+            if not any(reason and reason.kind != "contract" for reason in reasons):
                 allowed = [each for each in circuit.forks[guard] if each not in barred]
                 self._choices |= {
                     each: (allowed.index(each) if each in allowed else -1, len(allowed))
                     for each in circuit.forks[guard]
                 }
                 forks.append(-guard)
+        self._contracts = [each for each in self._cone.requirements if each.reason and each.reason.kind == "contract"]
         self._exits = [each for each in self._cone.gates if circuit.gates[each].kind == "exit"]
         frees = [each for each in self._cone.gates if circuit.gates[each].kind == "free"]
         unknowns = [each for each in self._cone.terms if each.op == "any"]
@@ -87,9 +89,8 @@ class Sampler:
         for _ in range(_MOST_ROUNDS):
             run = _Run(self._circuit, inputs, self._rows, self._choices, fixed)
             valid = run.everywhere
-            for guard, literal, _ in (
-                each for claim in claims for each in self._circuit.requirements.get(claim.assumed, ())
-            ):
+            switched = (each for claim in claims for each in self._circuit.requirements.get(claim.assumed, ()))
+            for guard, literal, _ in (*self._contracts, *switched):
                 valid &= run.lanes(-guard) | run.lanes(literal)
             asked = (*waiting, *unseen, *(each.violated for each in claims))
             hits = {literal: lanes.bit_length() - 1 for literal in asked if (lanes := run.lanes(literal) & valid)}
@@ -164,8 +165,8 @@ class _Run:
                 place, ways = self._choices[literal]
                 lanes &= _packed(self._inputs[self._rows[-inputs[0]]] % ways == place)
             elif kind == "exit":
-                for requirement in self._circuit.requirements.get(literal, ()):
-                    lanes = lanes and lanes & self.lanes(requirement.literal)
+                for _, required, reason in self._circuit.requirements.get(literal, ()):
+                    lanes = lanes and lanes & self.lanes(required) if reason and reason.kind != "contract" else lanes
         known[literal] = lanes
         return lanes
 

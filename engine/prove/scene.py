@@ -7,7 +7,7 @@ whatever the loop writes has any value. So every execution, of any length, has a
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from pathproof.facts.ir import Branch, Call
@@ -52,6 +52,12 @@ class Visit:
     callee: Frame | None = None  # Its activation, if that is shown.
     skip: Skip | None = None
     forgets: bool = False  # A setjmp returns here, so even private locals have any value.
+
+    def path_back(self) -> Iterator[Visit]:
+        """One way back to the start, which passes all that lies on every way."""
+        yield (visit := self)
+        while visit.sources:
+            yield (visit := visit.sources[0])
 
 
 @dataclass(slots=True, eq=False)

@@ -26,6 +26,7 @@ from pathproof.prove.cells import Definition, Spot, Variable, size_of
 from pathproof.prove.circuit import Reason
 from pathproof.prove.memory import Memory
 from pathproof.prove.scene import Scene, Visit
+from pathproof.prove.strings import constrain_search
 from pathproof.prove.terms import Term, Terms
 
 
@@ -42,8 +43,11 @@ class Values:
         self._knowledge = scene.knowledge
         self._temps: dict[tuple[Temp, int], Definition] = {}
         self._spots: dict[tuple[Place, int], Spot] = {}
+        self._searches: list[tuple[Call, str | int, Visit, Term]] = []
         for visit, guards in scene.branches:
             self._constrain(visit, guards)
+        for search in self._searches:
+            constrain_search(self, *search)
 
     def _constrain(self, visit: Visit, guards: list[int]) -> None:
         assert visit.node is not None
@@ -116,7 +120,7 @@ class Values:
         frame = visit.frame
         if found := self._knowledge.origin(frame.body, temp):
             at, source = found
-            for earlier in _path_back(visit):
+            for earlier in visit.path_back():
                 if earlier.frame is frame and at == (earlier.node if isinstance(source, Load) else earlier.call):
                     return None if frame.body.starts[at] in self._knowledge.tangled else (earlier, source)
         return None
@@ -136,7 +140,10 @@ class Values:
             return self.memory.merged(list(self._returns(visit.sources[0], type)))
         contract = library_contract(self._knowledge.program, visit.frame.body, call)
         bounds = contract.range if contract and contract.range and fits(contract.range, type) else None
-        return Definition(self.terms.any(type, bounds))
+        result = self.terms.any(type, bounds)
+        if contract and contract.finds is not None and self._knowledge.searches_steady_memory(call):
+            self._searches.append((call, contract.finds, visit, result))
+        return Definition(result)
 
     def _returns(self, visit: Visit, type: Scalar) -> Iterator[tuple[int, Definition]]:
         """What each way into a function's exit returns, with its guard."""
@@ -197,12 +204,6 @@ class Values:
             inputs.append(self.memory.load_part(found[1], found[0], offset, size, type))
             return inputs[-1].term
         return self.terms.any(type)
-
-
-def _path_back(visit: Visit) -> Iterator[Visit]:
-    yield visit
-    while visit.sources:
-        yield (visit := visit.sources[0])
 
 
 def _argument(parameter: Parameter, visit: Visit) -> Value | None:
