@@ -15,6 +15,7 @@ import sys
 import tempfile
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 from pathproof.facts.c.tokens import tokenize
@@ -123,6 +124,16 @@ def add_theirs(groups: dict[str, list[Group]], outcomes: dict[tuple[str, int], l
             groups[file].append(Group(line, line, theirs=list(taken)))
 
 
+def join_neighbours(groups: list[Group]) -> None:
+    """Where gcov has put one group's branches on the line of another."""
+    groups.sort(key=lambda each: each.first)
+    for group, after in pairwise(groups):
+        surpluses = [len(each.theirs) - len(each.ours) for each in (group, after)]
+        if after.first - group.last <= _NEAR and surpluses[0] * surpluses[1] < 0:
+            after.first, after.ours, after.theirs = group.first, group.ours + after.ours, group.theirs + after.theirs
+            group.ours, group.theirs = [], []
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
@@ -138,6 +149,8 @@ def main() -> int:
         build_and_test(arguments.folder, probed, pathproof + shell, "-O0")
         groups = our_groups(probed)
         add_theirs(groups, gcov_outcomes(for_gcov))
+        for each in groups.values():
+            join_neighbours(each)
         counts: dict[str, Counter[str]] = defaultdict(Counter)
         for file, group in ((file, group) for file, each in groups.items() for group in each):
             if group.ours or group.theirs:

@@ -21,7 +21,8 @@ def add_coverage(analysis: "Analysis", compilations: Sequence[Compilation], stor
     result, recordings = analysis.result, Recordings(store)
     plans = plans_of(analysis.program, compilations, store)
     witness = Witness(analysis.program, plans)
-    builds = [each for each in store.builds() if each.compilation in set(compilations)]
+    analysed = set(compilations)
+    builds = [each for each in store.builds() if each.compilation in analysed]
     probes = min((each.probes for each in builds if each.probes), default=Probes.NONE)
     needs = dict.fromkeys(result.criteria, Probes.BRANCHES)
     blind: Counter[str] = Counter()

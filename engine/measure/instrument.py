@@ -14,6 +14,7 @@ from pathproof.facts.compiler import preprocess
 from pathproof.facts.ir import Address, Branch, Call, Declare, Storage, Store, Symbol, Trait, operands_of
 from pathproof.facts.program import Body
 from pathproof.measure.call_probes import CallProbes, callee_name
+from pathproof.measure.flow import is_parameter
 from pathproof.measure.function_probes import FunctionProbes
 from pathproof.measure.plan import Plan
 from pathproof.measure.recordings import flag_file_name
@@ -98,7 +99,7 @@ class _UnitProbes:
     def _prologue(self, function: FunctionProbes, site: sites.Definition) -> str:
         symbol = function.body.function.symbol
         name = callee_name(self._plan, symbol)
-        address = f"(__pp_size){symbol.name}" if self._has_address(symbol, site) else name
+        address = f"(__pp_size){symbol.name}" if self._has_address(function.body, symbol, site) else name
         code = f"""struct __pp_thread *const __pp_thread =
             __builtin_expect(__pp_self != 0, 1) ? __pp_self : (__pp_self = __pp_join(&__pp_unit));
             __pp_word *const __pp_link = __pp_accept(__pp_thread, {name}, {address});"""
@@ -110,9 +111,10 @@ class _UnitProbes:
                 __pp_enter(&__pp_frame, &__pp_unit, __pp_link == __pp_thread->unlinked ? 0 : __pp_thread->caller);"""
         return " ".join(code.split()) + function.passing(function.body.number) + function.on_entry
 
-    def _has_address(self, symbol: Symbol, site: sites.Definition) -> bool:
+    def _has_address(self, body: Body, symbol: Symbol, site: sites.Definition) -> bool:
         """Whether it may be called through a pointer, and can tell what that pointer is."""
-        is_hidden = self._tokens.words[site.tokens.first : site.body.first].count(symbol.name) > 1
+        stores = (node.action for node in body.function.nodes if isinstance(node.action, Store))
+        is_hidden = any(is_parameter(each) and each.target == symbol.name for each in stores)
         return (symbol.storage is Storage.EXTERN or symbol in self._addressed) and not (
             site.may_lack_address or is_hidden
         )

@@ -156,6 +156,9 @@ static int is_kept(const struct token *token, int checks_bytes) {
   return search.found;
 }
 
+/* Only a call or its result handles an object. */
+static size object_of(const struct event *event) { return event->bits ? 0 : event->at; }
+
 static int crosses(const struct token *token, const struct event *event) {
   const struct routes *routes = process->routes;
   const struct waypoint *to = event->to;
@@ -166,7 +169,7 @@ static int crosses(const struct token *token, const struct event *event) {
       (demands & ENTERS && token->time != frame->called) || (demands & RETURNS && token->began != frame->callee_began) ||
       (demands & NO_DECISION && token->time < frame->decided) || (demands & (READS | KEEPS) && !is_current(token)) ||
       (demands & SAME_OBJECT &&
-       (!event->at || token->object != event->at || token->time < time_of(ALLOCATED, 0, event->at))))
+       (!object_of(event) || token->object != event->at || token->time < time_of(ALLOCATED, 0, event->at))))
     return 0;
   for (unsigned each = to->first_avoided; each < to->end_avoided; each++)
     if (time_of(PASSED, routes->avoided[each], demands & SAME ? (size)frame : 0) > token->time)
@@ -219,7 +222,7 @@ static void arrive(const struct token *from, const struct event *event) {
     token.stored = event->stored ? routes->now : from ? from->stored : 0;
   }
   if (to->next_demands & SAME_OBJECT)
-    token.object = event->at;
+    token.object = object_of(event);
   const word where[] = {0, (size)token.frame, (size)token.instance, token.object};
   for (enum filing filing = UNDER_NOTHING; filing <= UNDER_OBJECT; filing++)
     if (to->filings >> filing & 1)

@@ -19,7 +19,7 @@ static const unsigned char WIDTH[] = {64, 32, 16, 8, 1};
 struct chunk_tail {
   word *bit_cells;
   int lock;
-  unsigned char levels[SPAN / 8]; /* How many levels of each tree are in use. */
+  unsigned char levels[SPAN / 8]; /* A bit for each level of each tree that may have a cell set. */
 };
 
 /* Bits `low` to `high` of one chunk, whose memory starts at `base`. */
@@ -47,16 +47,17 @@ static word *cell_at(char *chunk, int level, size bit) {
   return tail(chunk)->bit_cells + bit;
 }
 
+static int is_used(char *chunk, int level, size bit) { return tail(chunk)->levels[bit / 64] >> level & 1; }
+
 static void set(char *chunk, int level, size bit, word cell) {
-  unsigned char *levels = &tail(chunk)->levels[bit / 64];
-  *levels = *levels > level ? *levels : level + 1;
+  tail(chunk)->levels[bit / 64] |= 1 << level;
   *cell_at(chunk, level, bit) = cell;
 }
 
 static void split(char *chunk, int level, size bit) {
-  word *cell = cell_at(chunk, level, bit), old = *cell;
+  word old = is_used(chunk, level, bit) ? *cell_at(chunk, level, bit) : 0;
   if (old) {
-    *cell = 0;
+    *cell_at(chunk, level, bit) = 0;
     for (size part = bit; part < bit + WIDTH[level]; part += WIDTH[level + 1])
       set(chunk, level + 1, part, old);
   }
@@ -64,11 +65,10 @@ static void split(char *chunk, int level, size bit) {
 
 /* Makes this the one cell of its bits. */
 static void reshape(char *chunk, int level, size bit, word cell) {
-  int levels = tail(chunk)->levels[bit / 64];
-  for (int above = 0; above < level && above < levels; above++, levels = tail(chunk)->levels[bit / 64])
+  for (int above = 0; above < level; above++)
     split(chunk, above, bit & -(size)WIDTH[above]);
-  for (int below = level + 1; below < levels; below++)
-    for (size part = bit; part < bit + WIDTH[level]; part += WIDTH[below])
+  for (int below = level + 1; below <= BIT_LEVEL; below++)
+    for (size part = bit; is_used(chunk, below, bit) && part < bit + WIDTH[level]; part += WIDTH[below])
       *cell_at(chunk, below, part) = 0;
   if (!level)
     tail(chunk)->levels[bit / 64] = 0;
@@ -81,14 +81,25 @@ static void walk(const struct range *range, int level, size bit, int divide, vis
   size end = bit + WIDTH[level];
   if (end <= range->low || range->high <= bit)
     return;
-  word *cell = cell_at(range->chunk, level, bit);
-  int is_leaf = *cell || level + 1 >= tail(range->chunk)->levels[bit / 64];
+  word unset = 0, *cell = is_used(range->chunk, level, bit) ? cell_at(range->chunk, level, bit) : &unset;
+  int is_leaf = *cell || !(tail(range->chunk)->levels[bit / 64] >> (level + 1));
   if (divide && (bit < range->low || range->high < end))
     split(range->chunk, level, bit);
   else if (is_leaf)
     return *cell || divide ? visit(range, level, bit, cell, context) : (void)0;
   for (; bit < end; bit += WIDTH[level + 1])
     walk(range, level + 1, bit, divide, visit, context);
+}
+
+/* What `walk` does with `erase`, but without its recursion: every allocation comes here. */
+static void erase_tree(char *chunk, size bit) {
+  for (unsigned levels = tail(chunk)->levels[bit / 64]; levels; levels &= levels - 1) {
+    int level = __builtin_ctz(levels);
+    word *cells = cell_at(chunk, level, bit);
+    for (int each = 0; each < (level == BIT_LEVEL ? 64 : 1 << level); each++)
+      if (cells[each])
+        cells[each] = __pp_nobody;
+  }
 }
 
 static char *own_chunk(char *shadow, size at) {
@@ -110,7 +121,9 @@ static void each_cell(char *shadow, size at, word offset, word bits, enum extent
     if (range.chunk != shadow) {
       lock(&tail(range.chunk)->lock);
       for (size bit = low & -64UL; bit < range.high; bit += 64)
-        if (extent == FILL || tail(range.chunk)->levels[bit / 64])
+        if (extent == ERASE && low <= bit && bit + 64 <= range.high)
+          erase_tree(range.chunk, bit);
+        else if (extent == FILL || tail(range.chunk)->levels[bit / 64])
           walk(&range, 0, bit, extent != READ, visit, context);
       unlock(&tail(range.chunk)->lock);
     }

@@ -8,8 +8,8 @@ from pycparser import c_ast
 from pathproof.facts import sites
 from pathproof.facts.c import literals
 from pathproof.facts.c.lowering import Lowering, Named
+from pathproof.facts.c.nodes import Ast, CannotModel, Strings
 from pathproof.facts.c.operands import Lvalue, Operand
-from pathproof.facts.c.parser import Ast, CannotModel, Strings
 from pathproof.facts.c.types import Array, CType, FunctionType, Opaque, Pointer, Void, compatible, parts_of
 from pathproof.facts.ir import OTHER, Address, Call, Const, Load, Temp, Trait, unknown
 from pathproof.facts.library import contracts

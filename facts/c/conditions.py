@@ -8,8 +8,8 @@ from pycparser import c_ast
 
 from pathproof.facts import sites
 from pathproof.facts.c.lowering import Lowering
+from pathproof.facts.c.nodes import Ast
 from pathproof.facts.c.operands import Operand
-from pathproof.facts.c.parser import Ast
 from pathproof.facts.c.types import CType, Opaque, Pointer, Record, Void, compatible
 from pathproof.facts.ir import OTHER, Branch, Decision, Node, Outcome, Span, Temp, Value, unknown
 

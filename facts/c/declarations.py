@@ -5,8 +5,8 @@ from pycparser import c_ast
 from pathproof.facts import sites
 from pathproof.facts.c.initializers import read_initializer
 from pathproof.facts.c.lowering import Lowering, Named
+from pathproof.facts.c.nodes import Ast, CannotModel
 from pathproof.facts.c.operands import Lvalue, Operand, variable
-from pathproof.facts.c.parser import Ast, CannotModel
 from pathproof.facts.c.types import Array, CType, FunctionType
 from pathproof.facts.ir import Address, Aggregate, Const, Declare, Storage, Store, Symbol, Trait
 

@@ -8,8 +8,8 @@ from pycparser import c_ast
 from pathproof.facts import sites
 from pathproof.facts.c import literals
 from pathproof.facts.c.lowering import Lowering, Named
+from pathproof.facts.c.nodes import Ast, CannotModel, LabelAddress, Strings
 from pathproof.facts.c.operands import Lvalue, Operand, variable
-from pathproof.facts.c.parser import Ast, CannotModel, LabelAddress, Strings
 from pathproof.facts.c.types import Array, CType, FunctionType, Opaque, Record, Void, compatible
 from pathproof.facts.ir import OTHER, Storage, Symbol, Trait, unknown
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from pathproof.facts.c.parser import CannotModel
+from pathproof.facts.c.nodes import CannotModel
 from pathproof.facts.c.types import CType
 from pathproof.facts.ir import Action, Branch, Call, Load, Node, Outcome, Span, Store, Temp, Unsequenced, Value
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pycparser import c_ast
 
 from pathproof.facts.c.lowering import Lowering
+from pathproof.facts.c.nodes import Ast, CannotModel, Range, Strings
 from pathproof.facts.c.operands import Operand
-from pathproof.facts.c.parser import Ast, CannotModel, Range, Strings
 from pathproof.facts.c.types import Array, CType, Integer, Member, Opaque, Record, parts_of
 from pathproof.facts.ir import FAR, OTHER, Aggregate, Const, Part, Value, unknown
 

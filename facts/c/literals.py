@@ -4,7 +4,7 @@ import re
 
 from pathproof.facts.arithmetic import wrap
 from pathproof.facts.c.machine import Machine
-from pathproof.facts.c.parser import CannotModel
+from pathproof.facts.c.nodes import CannotModel
 from pathproof.facts.c.types import Array, CType, Integer, Opaque
 
 _INTEGER = re.compile(r"(0x[0-9a-f]+|0b[01]+|0o?[0-7]*|[1-9][0-9]*)(u?l{0,2}|l{1,2}u)")

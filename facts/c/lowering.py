@@ -13,8 +13,9 @@ from pycparser import c_ast
 from pathproof.facts import sites
 from pathproof.facts.c.graph import GraphBuilder
 from pathproof.facts.c.machine import Machine
+from pathproof.facts.c.nodes import Ast
 from pathproof.facts.c.operands import Lvalue, Operand, Operators, variable
-from pathproof.facts.c.parser import Ast, Parser
+from pathproof.facts.c.parser import Parser
 from pathproof.facts.c.source_map import SourceMap
 from pathproof.facts.c.tokens import Preprocessed
 from pathproof.facts.c.types import CType, Opaque, Void

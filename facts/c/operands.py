@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from pathproof.facts.arithmetic import COMPARISONS, fits, fold, limits
 from pathproof.facts.c.machine import Machine
-from pathproof.facts.c.parser import CannotModel
+from pathproof.facts.c.nodes import CannotModel
 from pathproof.facts.c.types import Array, CType, Floating, Integer, Opaque, Pointer, Record, Void
 from pathproof.facts.ir import FAR, Address, Const, Operation, Place, Scalar, Symbol, Value, View, unknown
 

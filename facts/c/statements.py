@@ -9,8 +9,8 @@ from pycparser import c_ast
 from pathproof.facts import sites
 from pathproof.facts.c.graph import Label, OpenSwitch
 from pathproof.facts.c.lowering import Lowering
+from pathproof.facts.c.nodes import Asm, Ast, CannotModel, ComputedGoto, LocalLabels, Range
 from pathproof.facts.c.operands import Lvalue, Operand
-from pathproof.facts.c.parser import Asm, Ast, CannotModel, ComputedGoto, LocalLabels, Range
 from pathproof.facts.c.types import Array, FunctionType, Opaque, Void
 from pathproof.facts.ir import OTHER, Decision, Node, Outcome, Return, Value, unknown
 

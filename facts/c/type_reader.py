@@ -11,7 +11,7 @@ from pathproof.facts.arithmetic import fits
 from pathproof.facts.c.lexer import Attribute
 from pathproof.facts.c.lowering import Lowering
 from pathproof.facts.c.machine import MemberDeclaration
-from pathproof.facts.c.parser import Ast, CannotModel
+from pathproof.facts.c.nodes import Ast, CannotModel
 from pathproof.facts.c.types import (
     Array,
     Basic,

@@ -9,8 +9,9 @@ from pathproof.facts.c.declarations import Declarations, name_token
 from pathproof.facts.c.expressions import Expressions
 from pathproof.facts.c.graph import GraphBuilder
 from pathproof.facts.c.lowering import Lowering, Named
+from pathproof.facts.c.nodes import Asm, Ast, CannotModel
 from pathproof.facts.c.operands import Operand, variable
-from pathproof.facts.c.parser import Asm, Ast, CannotModel, External
+from pathproof.facts.c.parser import External
 from pathproof.facts.c.statements import Statements, names_in_assembly
 from pathproof.facts.c.tokens import Preprocessed, digest, is_identifier, tokenize
 from pathproof.facts.c.type_reader import TypeReader

@@ -1,6 +1,5 @@
 """GNU C, old C and new C; where things are in the user's text; and what has no model."""
 
-
 import pytest
 from lowered import actions, conditions, constants, unit_of
 from toolchain import compiler

@@ -1,4 +1,4 @@
-"""Sizes, layouts and constants. The front end may say that it does not know, but must never differ from the compiler."""
+"""Sizes, layouts and constants. The front end may not know one, but must never differ from the compiler."""
 
 import random
 import subprocess

@@ -19,7 +19,7 @@ from pathproof.measure.store import Probes
 from pathproof.model import Verdict
 
 CC = [sys.executable, "-c", "import sys; from pathproof.cli.main import main; sys.exit(main())", "cc"]
-DRIVER = "int gauge(int, int *);\nint main(int count, char **_) { int out; return gauge(count * 6, &out); }\n"
+DRIVER = "int gauge(int, int *);\nint main(int count, char **_) { int out; gauge(count * 6, &out); return out; }\n"
 BUILD = "cc -O1 gauge.c driver.c -o driver"
 CONDITIONS = ("-c", "all-conditions", "--format", "json", "--effort", "low")
 
