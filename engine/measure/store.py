@@ -119,7 +119,9 @@ class Store:
         return sorted(kept, key=lambda each: (each.compilation.order, each.probes))
 
     def compilations(self) -> list[Compilation]:
-        return list(dict.fromkeys(each.compilation for each in self.builds()))
+        from pathproof.measure.duplicates import distinct  # The wrapper has no use for it, and must start fast.
+
+        return distinct(each.compilation for each in self.builds())
 
     def _read(self, path: Path) -> object:
         try:

@@ -15,7 +15,7 @@ from toolchain import compiler
 
 from pathproof.analysis import Analysis
 from pathproof.measure.command import read_command
-from pathproof.measure.store import Probes
+from pathproof.measure.store import Build, Probes
 from pathproof.model import Verdict
 
 CC = [sys.executable, "-c", "import sys; from pathproof.cli.main import main; sys.exit(main())", "cc"]
@@ -129,6 +129,13 @@ def test_the_wrapper_keeps_the_compilers_diagnostics_and_status(store):
         plain, wrapped = (run(*prefix, "gcc", "-c", "bad.c", *flags) for prefix in ([], CC))
         assert (wrapped.returncode, wrapped.stdout, wrapped.stderr) == (plain.returncode, plain.stdout, plain.stderr)
     assert [each.probes for each in store.builds()] == [Probes.PAIRS]
+
+
+def test_compilations_to_the_same_effect_are_analysed_once(store):
+    for number, flags in enumerate(["-O1", "-O1 -fPIC -DPIC -Wall", "-O1 -Dfailures=count", "-O1 -fwrapv"]):
+        [source] = read_command(["gcc", *flags.split(), "-c", "gauge.c"]).sources
+        store.add(Build(source.compilation, Probes.PAIRS), Path(f"{number}.o"))
+    assert [each.command[2:] for each in store.compilations()] == [(), ("-Dfailures=count",), ("-fwrapv",)]
 
 
 def test_a_file_that_refuses_probes_is_built_without_them(store):
