@@ -55,6 +55,14 @@ def step_record(step: Step) -> dict[str, Any]:
     return record if step.outcome is None else record | {"outcome": step.outcome}
 
 
+def obligation_record(obligation: Obligation) -> dict[str, Any]:
+    return _obligation(obligation) | {"steps": list(map(step_record, obligation.steps))}
+
+
+def pattern_record(pattern: Pattern, settles: int) -> dict[str, Any]:
+    return _pattern(pattern, settles) | {"steps": list(map(step_record, pattern.steps))}
+
+
 def _obligation(obligation: Obligation) -> dict[str, Any]:
     record = {
         "id": obligation.id,
