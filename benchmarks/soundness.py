@@ -47,7 +47,9 @@ def make_subject(kind: str, seed: int, arguments: argparse.Namespace) -> Subject
         return Subject(
             f"random-{seed}", program.text, (*command, *program.flags), program.inputs, options, arguments.seconds, True
         )
-    words = f"csmith --seed {seed} --no-argc --no-checksum {_CSMITH_SIZE} {_CSMITH_STYLES[seed // 3 % 4]}".split()
+    words = f"csmith --seed {seed} --no-argc {_CSMITH_SIZE} {_CSMITH_STYLES[seed // 3 % 4]}".split()
+    # The checksum shows whether probes changed the program, but its uses are the same in every one.
+    words += ["--no-checksum"] * (seed % 3 == 0)
     text = subprocess.run(words, capture_output=True, text=True, check=True).stdout
     # As the user's own header, its safe arithmetic would add the same obligations to every program.
     return Subject(
@@ -122,6 +124,25 @@ def enter_own_folder(scratch: str) -> None:
     sys.setrecursionlimit(20_000)
 
 
+def run_trials(arguments: argparse.Namespace, scratch: str) -> dict[str, Counter[str]]:
+    totals: dict[str, Counter[str]] = {kind: Counter() for kind in ("random", "csmith") if getattr(arguments, kind)}
+    with ProcessPoolExecutor(arguments.jobs, initializer=enter_own_folder, initargs=(scratch,)) as pool:
+        trials = {
+            pool.submit(run_trial, kind, arguments.first_seed + number, arguments): kind
+            for number in range(max(arguments.random, arguments.csmith))
+            for kind in totals
+            if number < getattr(arguments, kind)
+        }
+        with suppress(TimeoutError):
+            for done, trial in enumerate(as_completed(trials, arguments.minutes and 60 * arguments.minutes), 1):
+                counts, message = trial.result()
+                totals[trials[trial]] += counts
+                if message or done % 50 == 0:
+                    print(message or f"{done} of {len(trials)} tried", flush=True)
+        pool.shutdown(cancel_futures=True)
+    return totals
+
+
 def read_arguments(words: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
@@ -132,6 +153,7 @@ def read_arguments(words: list[str] | None) -> argparse.Namespace:
     add("-c", dest="criteria", action="append", default=[], choices=["all", *built_in_criteria()], metavar="CRITERION")
     add("--effort", choices=EFFORTS, default=Options.effort)
     add("--compiler", dest="compilers", action="append", metavar="COMMAND", help="take turns; default: 'cc -O0'")
+    add("--minutes", type=float, metavar="M", help="try no more programs after so long")
     add("--seconds", type=float, default=60, metavar="S", help="give up on an analysis after so much CPU time")
     add("--shrink", type=float, default=120, metavar="S", help="spend so many seconds on shrinking a contradiction")
     add("-j", "--jobs", type=int, default=os.cpu_count(), metavar="N")
@@ -148,21 +170,9 @@ def read_arguments(words: list[str] | None) -> argparse.Namespace:
 
 def main(words: list[str] | None = None) -> int:
     arguments = read_arguments(words)
-    totals: dict[str, Counter[str]] = {kind: Counter() for kind in ("random", "csmith") if getattr(arguments, kind)}
     os.environ.pop("PATHPROOF_DIR", None)
     with tempfile.TemporaryDirectory(prefix="pathproof-soundness-") as scratch:
-        with ProcessPoolExecutor(arguments.jobs, initializer=enter_own_folder, initargs=(scratch,)) as pool:
-            trials = {
-                pool.submit(run_trial, kind, arguments.first_seed + number, arguments): kind
-                for number in range(max(arguments.random, arguments.csmith))
-                for kind in totals
-                if number < getattr(arguments, kind)
-            }
-            for done, trial in enumerate(as_completed(trials), 1):
-                counts, message = trial.result()
-                totals[trials[trial]] += counts
-                if message or done % 50 == 0:
-                    print(message or f"{done} of {len(trials)} tried", flush=True)
+        totals = run_trials(arguments, scratch)
         for folder, command in arguments.suite:
             totals[Path(folder).name] = run_suite(Path(folder), command, arguments, Path(scratch))
     columns = ("programs", "unusable", "too slow", "obligations", "infeasible", "covered", *_FAULTS)
