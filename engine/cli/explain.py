@@ -1,0 +1,86 @@
+"""pathproof explain"""
+
+import json
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from pathproof.cli.progress import analysing
+from pathproof.cli.shared import add_analysis_options, add_source_options, settings_of
+from pathproof.facts.compilation import Compilation, display_path
+from pathproof.facts.errors import UserError
+from pathproof.measure.store import Store
+from pathproof.settings import Settings
+
+EXAMPLES = """
+    pathproof explain parser.c:120                 every obligation on that line
+    pathproof explain db35a6763936 -p build        an obligation, or a pattern, by the id in a report
+    pathproof explain src/ --path 'f.c:12:true f.c:30 ... g.c:7:false'
+"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s (ID | FILE:LINE | --path STEPS) [SOURCES] [-p BUILD_DIR] [OPTIONS] [-- COMPILER_FLAGS]"
+    add_source_options(parser)
+    add = parser.add_argument_group("the explanation").add_argument
+    steps = "can this path run? Steps are FILE:LINE[:COLUMN][:OUTCOME]. Each comes later in the same call, or after"
+    steps += " `...` at any later time, `next` with no decision between, `calls` in a callee, `returns` in a caller"
+    add("--path", metavar="STEPS", help=steps)
+    formats = "default: what the suffix of -o suggests, or text"
+    add("--format", dest="layout", choices=("text", "json"), help=formats)
+    add("-o", "--output", dest="file", type=Path, metavar="FILE", help="write to this file")
+    add("--all", action="store_true", default=None, help="cut no list short, and find a path for every open obligation")
+    add_analysis_options(parser)
+
+
+def run(arguments: Namespace) -> int:
+    from pathproof.explain.paths import check_path
+    from pathproof.explain.records import explanation_record, path_record
+    from pathproof.explain.subjects import explain
+    from pathproof.explain.text import explanation_lines, path_lines
+    from pathproof.report.diagnostics import console_for, print_lines
+    from pathproof.report.publish import CONTRADICTED, check_output, open_output
+
+    if arguments.path is None and not arguments.sources:
+        raise UserError("usage", "there is nothing to explain", "give an id, FILE:LINE, or --path STEPS")
+    subject = str(arguments.sources.pop(0)) if arguments.path is None else ""
+    settings = settings_of(arguments)
+    check_output(arguments.file, is_folder=False)
+    is_given = bool(arguments.sources or arguments.build)
+    compilations, store = _program(settings, _files_named(subject, arguments.path), is_given)
+    status = 0
+    with analysing(settings, compilations) as analysis:
+        if arguments.path is None:
+            explanation = explain(analysis, subject, store, settings.all)
+            record, lines = explanation_record(explanation), explanation_lines(explanation, settings.all)
+            status = CONTRADICTED if any(each.is_contradicted for each in explanation.obligations) else 0
+        else:
+            answer = check_path(analysis, arguments.path)
+            record, lines = path_record(answer), path_lines(answer)
+    with open_output(arguments.file) as out:
+        if arguments.layout == "json" or (not arguments.layout and arguments.file and arguments.file.suffix == ".json"):
+            print(json.dumps(record, indent=1), file=out)
+        else:
+            print_lines(console_for(out), lines)
+    return status
+
+
+def _files_named(subject: str, path: str | None) -> tuple[Path, ...]:
+    """This also refuses a slip before any long work."""
+    from pathproof.explain.subjects import read_subject
+    from pathproof.explain.typed_path import read_path
+
+    named = [read_subject(subject)] if path is None else [each.place for each in read_path(path)]
+    return tuple(Path(each.file) for each in named if not isinstance(each, str))
+
+
+def _program(settings: Settings, named: tuple[Path, ...], is_given: bool) -> tuple[list[Compilation], Store | None]:
+    """What the command line gives; or what the store recorded; or the project's sources; or the files in question."""
+    store = Store.find()
+    if not is_given and (
+        built := [each for each in store.compilations() if not settings.scope.excludes(display_path(each.file))]
+    ):
+        return built, store
+    if not settings.sources and not settings.build:
+        settings = replace(settings, sources=named)
+    return settings.compilations(), None
