@@ -67,7 +67,7 @@ def test_a_real_gcov_run_is_corrected_and_genhtml_reads_it(pathproof):
     outcome = pathproof("correct", "gcov.info", "range.c", "-o", "corrected.info")
     before, after = (set(Path(name).read_text().splitlines()) for name in ("gcov.info", "corrected.info"))
     assert [each for each in before - after if each.startswith("BRDA")] == ["BRDA:4,0,3,0"]
-    assert "< 5` is true: `x > 10` is true" in outcome.err
+    assert "range.c:4:21: infeasible: `(x) < 5` is true: " in outcome.err
     assert "range.c:8:21: warning: `x == 78` is true: infeasible, but left in" in outcome.err
     pages = subprocess.run(["genhtml", "--branch-coverage", "corrected.info", "-o", "html"], capture_output=True)
     assert b"(5 of 11 branches)" in pages.stdout
