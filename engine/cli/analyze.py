@@ -25,15 +25,28 @@ def configure(parser: ArgumentParser) -> None:
     add_analysis_options(parser)
     add_report_options(parser)
     add_scheduler_option(parser, "the proofs")
+    changes = "instead of the report, list the verdicts that changed since the last run of these sources and options"
+    parser.add_argument("--changes", action="store_true", help=changes)
 
 
 def run(arguments: Namespace) -> int:
-    from pathproof.report.publish import check_destination, publish
+    from pathproof.changes import History
+    from pathproof.report.changes import check_format, write_changes
+    from pathproof.report.publish import check_destination, open_output, publish
 
     settings = settings_of(arguments)
     # The project's threshold is for the commands that measure.
     settings = replace(settings, fail_under=arguments.fail_under)
     check_destination(settings)
+    if arguments.changes:
+        check_format(settings)
     with analysing(settings, scheduler=arguments.scheduler) as analysis:
         result = analysis.result
-    return publish(result, analysis.program, settings)
+    history, status = History(settings, result.criteria), 0
+    if arguments.changes:
+        with open_output(settings.output) as out:
+            write_changes(history.changes(result), result, settings, out)
+    else:
+        status = publish(result, analysis.program, settings)
+    history.keep(result)
+    return status

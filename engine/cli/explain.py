@@ -7,9 +7,10 @@ from pathlib import Path
 
 from pathproof.cli.progress import analysing
 from pathproof.cli.shared import add_analysis_options, add_source_options, settings_of
-from pathproof.facts.compilation import Compilation, display_path
+from pathproof.facts.compilation import Compilation
 from pathproof.facts.errors import UserError
 from pathproof.measure.store import Store
+from pathproof.recorded import recorded_compilations
 from pathproof.settings import Settings
 
 EXAMPLES = """
@@ -77,9 +78,7 @@ def _files_named(subject: str, path: str | None) -> tuple[Path, ...]:
 def _program(settings: Settings, named: tuple[Path, ...], is_given: bool) -> tuple[list[Compilation], Store | None]:
     """What the command line gives; or what the store recorded; or the project's sources; or the files in question."""
     store = Store.find()
-    if not is_given and (
-        built := [each for each in store.compilations() if not settings.scope.excludes(display_path(each.file))]
-    ):
+    if not is_given and (built := recorded_compilations(store, settings)):
         return built, store
     if not settings.sources and not settings.build:
         settings = replace(settings, sources=named)
