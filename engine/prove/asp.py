@@ -69,6 +69,9 @@ class AspSolver:
                 left, right = (sizes.get(each, 1) for each in operands)
                 yield f"traced({number})." * (left * right <= _MOST_PAIRS)
 
+    def allow(self, work: int) -> None:
+        """Each call has its own limit on conflicts instead."""
+
     def _literal(self, premise: Premise) -> int | None:
         """None for a gate that grounding shows to be always off."""
         if isinstance(premise, Reason):

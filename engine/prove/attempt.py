@@ -17,7 +17,7 @@ from pathproof.prove.tracking import Tracker
 from pathproof.prove.values import Values
 
 
-_RECENT = 3
+_RECENT = 200
 
 
 class Attempt:
@@ -26,7 +26,7 @@ class Attempt:
         self._scene = Scene(knowledge, plan, setting.callees)
         # Solving grows faster than a scene does, and finds less, so a large scene gets a smaller budget.
         shrink = 1 + len(self._scene.visits) // budget.small_scene
-        self._work, self._guesses = budget.work // shrink, budget.claims // shrink
+        self._work_on_claims, self._guesses = 4 * budget.work // shrink**2, budget.claims // shrink
         self._values = Values(self._scene, setting.callers)
         self._tracker = Tracker(self._values, legs, for_invariants=setting.solver == "z3")
         self._goals = self._tracker.goals
@@ -35,7 +35,7 @@ class Attempt:
 
     def _solver(self, literals: Sequence[int], explains: bool) -> AspSolver | SmtSolver:
         if self._setting.solver == "z3":
-            return SmtSolver(self._scene.circuit, literals, explains, self._work)
+            return SmtSolver(self._scene.circuit, literals, explains, self._budget.work)
         return AspSolver(self._scene.circuit, literals, explains, self._budget.conflicts)
 
     def refuted(self) -> list[Leg]:
@@ -57,9 +57,11 @@ class Attempt:
         self.witnessed = {leg for leg, literal in self._goals.items() if literal not in waiting}
         if asked := waiting - {FALSE}:
             solver = self._solver(_literals(asked, claims), explains=False)
+            solver.allow(self._work_on_claims)
             while claims and (broken := solver.some_possible([each.violated for each in claims], _assumed(claims))):
                 claims = [each for each in claims if each.violated not in broken]
             self._claims = claims
+            solver.allow(self._budget.work)
             waiting -= solver.possible(sorted(asked), _assumed(claims))
         return [leg for leg, literal in self._goals.items() if literal in waiting]
 
@@ -93,12 +95,15 @@ class Attempt:
             premises: list[Premise] = [*reversed(assumed), *solver.reasons]
             cores: list[list[Premise]] = []
             for literal, group in waiting.items():
-                # Containment: a pattern that is already known often settles this one too.
-                core = next(
-                    (each for each in reversed(cores[-_RECENT:]) if solver.conflict(literal, each) is not None), None
+                solver.allow(self._work_on_claims + self._budget.work)
+                # Containment: the patterns that are already known often settle this one too.
+                known = {each for core in cores[-_RECENT:] for each in core}
+                core = (
+                    smallest_conflict(solver, literal, [each for each in premises if each in known]) if known else None
                 )
-                if core is None and (core := smallest_conflict(solver, literal, premises)) is not None:
-                    cores.append(core)
+                if core is None:
+                    core = smallest_conflict(solver, literal, premises)
+                cores += [core] if core else []
                 proofs |= {leg: explainer.proof(leg, core) for leg in group}
         return proofs
 

@@ -23,15 +23,15 @@ class Budget(NamedTuple):
     questions_for_z3: int
     inlined: int  # What callees may add to a scene.
     callers: int  # Of all the scenes that show a function's callers.
-    small_scene: int  # Up to this many visits, a scene gets the whole of the next two.
+    small_scene: int  # Up to this many visits, a scene gets its whole budget for invariants.
     claims: int  # Guessed invariants in one scene.
-    work: int  # Z3's resource units for one scene.
+    work: int  # Z3's resource units for the goals of one scene. A small scene's invariants get four times as much.
 
 
 BUDGETS = {
     "low": Budget(8_000, 1_000_000, 50_000, 0, 0, 0, 0, 1, 0, 0),
-    "normal": Budget(12_000, 3_000_000, 100_000, 700, 500_000, 250, 600, 200, 300, 6_000_000),
-    "high": Budget(40_000, 200_000_000, 1_000_000, 5_000, 50_000_000, 2_000, 6_000, 2_000, 2_000, 300_000_000),
+    "normal": Budget(12_000, 3_000_000, 100_000, 700, 500_000, 250, 600, 120, 300, 1_500_000),
+    "high": Budget(40_000, 200_000_000, 1_000_000, 5_000, 50_000_000, 2_000, 6_000, 2_000, 2_000, 50_000_000),
 }
 _DEEPEST_CALLERS = 6
 

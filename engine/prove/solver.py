@@ -12,6 +12,9 @@ Premise = Reason | int
 class Solver(Protocol):
     """A solver that explains starts with no reason given, and one that does not starts with all of them."""
 
+    def allow(self, work: int) -> None:
+        """Sets how much the questions from now on may cost together."""
+
     def possible(self, literals: Sequence[int], assumed: Sequence[Premise]) -> set[int]:
         """All of the literals but those that are proved never to hold."""
 
