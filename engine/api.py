@@ -117,7 +117,9 @@ class Project:
     def explain(self, subject: Obligation | Pattern | str) -> Explanation:
         """A text is an id or FILE:LINE."""
         name = subject if isinstance(subject, str) else subject.id
-        return explain(self.analysis, name, self._measured, every_path=True)
+        if self._measured:
+            _ = self.result  # This adds the coverage to the analysis, once.
+        return explain(self.analysis, name, every_path=True)
 
     def check_path(self, path: str) -> PathVerdict:
         """As `pathproof explain --path`."""

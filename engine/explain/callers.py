@@ -33,7 +33,7 @@ def _entries_to_try(analysis: Analysis, obligations: Sequence[Obligation]) -> li
     own = {step.function for each in obligations for step in each.steps}
     entries = {knowledge.bodies[each].name for each in knowledge.roots if each in knowledge.bodies}
     running = {knowledge.bodies[each].name for each in knowledge.reachable if each in knowledge.bodies}
-    ends = [node for node, name in graph.nodes(data="text") if name in own]
+    ends = [node for node in graph if graph.nodes[node]["text"] in own]
     callers = [
         (name in running, distance, name)
         for distance, layer in enumerate(nx.bfs_layers(graph.reverse(copy=False), ends))

@@ -73,7 +73,7 @@ def _outcomes_among(points: dict[int, Point], place: Place) -> list[int]:
         meant = decisions | {
             n: each for n, each in conditions.items() if each.body.branch(each.node).decision not in whole
         }
-    if found := [number for number, each in meant.items() if _bare(each.outcome or "") == _bare(place.outcome)]:
+    if found := [number for number, each in meant.items() if _bare(place.outcome) in _spellings(each)]:
         return sorted(found)
     outcomes = list(dict.fromkeys(_bare(each.outcome or "") for each in meant.values()))
     remedy = f"choose from {', '.join(outcomes)}" if outcomes else "leave the outcome out, or name a condition's line"
@@ -83,4 +83,9 @@ def _outcomes_among(points: dict[int, Point], place: Place) -> list[int]:
 
 def _bare(label: str) -> str:
     """A step is one word, and a label such as `case 1 + 2` is not."""
-    return "".join(label.removeprefix("case ").split())
+    return "".join(label.split())
+
+
+def _spellings(point: Point) -> set[str]:
+    label = point.outcome or ""
+    return {_bare(label), _bare(label.removeprefix("case "))}

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from pathproof.explain.typed_path import Link
 from pathproof.facts.program import Body, Kind
 from pathproof.prove.knowledge import Knowledge
-from pathproof.prove.setting import calls_in
 from pathproof.routes import HIDDEN, Demand, Gap, Route, Waypoint
 
 MOST_ROUTES = 400
@@ -132,7 +131,7 @@ class Reader:
         return Waypoint(HIDDEN, point, ANY_GAP if is_unordered else _NO_DECISION if is_next else SAME_CALL)
 
     def _find_calls_running(self, caller: Body, callee: Body) -> list[int]:
-        return [call for call in calls_in(caller) if self._knowledge.may_run(call, callee.number)]
+        return [call for call in caller.calls if self._knowledge.may_run(call, callee.number)]
 
     def _runs_only_directly(self, call: int, callee: Body) -> bool:
         return self._knowledge.must_call.get(call) == callee.number and not self._calls_running(callee, callee)

@@ -28,7 +28,7 @@ def explanation_lines(explanation: Explanation, show_all: bool = False) -> Itera
     for pattern in explanation.patterns:
         settled = explanation.settled[pattern.id]
         yield from _proof(pattern, steps_to_show(pattern, settled), excerpts)
-        scope = f" of those that start in {', '.join(explanation.functions)}" * bool(explanation.functions)
+        scope = f", among those that start in {', '.join(explanation.functions)}" * bool(explanation.functions)
         yield _fact("settles", counted(len(settled), "obligation") + scope)
         own = [each for each in explanation.obligations if pattern.id in each.patterns]
         for each in own[:most]:
