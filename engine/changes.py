@@ -46,8 +46,8 @@ class History:
     def __init__(self, settings: Settings, criteria: tuple[str, ...]) -> None:
         # Folders count by their names, so that a file added to one is a change and not another program.
         sources = sorted({each.resolve() for each in settings.sources})
-        lists = {name: tuple(sorted(set(getattr(settings, name)))) for name in ("entries", "stubs", "functions")}
-        options = replace(settings.options, criteria=criteria, jobs=1, engine=Options.engine, **lists)
+        chosen = vars(replace(settings.options, criteria=criteria, jobs=1, engine=Options.engine))
+        options = {name: sorted(set(value)) if isinstance(value, tuple) else value for name, value in chosen.items()}
         program = Path.cwd(), sources, settings.build and settings.build.resolve(), settings.flags, os.environ.get("CC")
         self._scope = settings.scope
         self._file = Store.find().folder / "verdicts" / f"{digest([repr((program, options, settings.exclude))])}.json"
