@@ -1,6 +1,6 @@
 """Runs the shipped rules on both engines: checks that every relation has the same rows, then times them.
 
-Usage: python benchmarks/datalog_engines.py [-j THREADS] [--only rows|time] PROGRAM...
+Usage: python benchmarks/datalog_engines.py [-j THREADS] [-c CRITERION] [--only rows|time] PROGRAM...
 A program is a C file, or a folder with a compile_commands.json.
 """
 
@@ -33,8 +33,8 @@ def loaded(program: Program, facts: Facts, engine: str, threads: int) -> Databas
     return database
 
 
-def compare_rows(facts: Facts, threads: int) -> bool:
-    program = shipped_rules(Options(criteria=tuple(built_in_criteria())))
+def compare_rows(facts: Facts, criteria: list[str], threads: int) -> bool:
+    program = shipped_rules(Options(criteria=tuple(criteria)))
     derived = [name for name, each in program.relations.items() if not each.is_input]
     with loaded(program, facts, "embedded", threads) as ours, loaded(program, facts, "souffle", threads) as theirs:
         theirs.prefetch(derived)
@@ -46,23 +46,29 @@ def compare_rows(facts: Facts, threads: int) -> bool:
     return not differing
 
 
-def compare_time(facts: Facts, threads: int) -> None:
+def cpu_seconds(program: Program, facts: Facts, engine: str, threads: int) -> float:
     """The embedded figure includes loading facts from Python and fetching rows. Soufflé's is its own process alone."""
-    program = shipped_rules(Options())
     started = process_time()
-    with loaded(program, facts, "embedded", threads) as database:
-        count = sum(len(database.rows(name)) for name in TIMED)
-    embedded = process_time() - started
-    with loaded(program, facts, "souffle", threads) as database:
+    with loaded(program, facts, engine, threads) as database:
         database.prefetch(TIMED)
-        souffle = database.timings["souffle"]
-    print(f"  {count:,} rows, CPU seconds: embedded {embedded:.2f}, Soufflé {souffle:.2f} ({souffle / embedded:.1f}x)")
+        for name in TIMED:
+            database.rows(name)
+        return process_time() - started if engine == "embedded" else database.timings["souffle"]
+
+
+def compare_time(facts: Facts, threads: int, repeats: int) -> None:
+    program = shipped_rules(Options())
+    runs = [[cpu_seconds(program, facts, each, threads) for each in ("embedded", "souffle")] for _ in range(repeats)]
+    embedded, souffle = map(min, zip(*runs, strict=True))
+    print(f"  least CPU seconds: embedded {embedded:.2f}, Soufflé {souffle:.2f} ({souffle / embedded:.1f}x)")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", nargs="+", type=Path)
     parser.add_argument("-j", "--threads", type=int, default=1)
+    parser.add_argument("-c", dest="criteria", action="append", help="whose rows to compare (default: all)")
+    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", choices=("rows", "time"))
     arguments = parser.parse_args()
     agree = True
@@ -70,9 +76,9 @@ def main() -> int:
         facts = facts_of(path)
         print(f"{path.name}: {sum(map(len, facts.values())):,} facts", flush=True)
         if arguments.only != "time":
-            agree &= compare_rows(facts, arguments.threads)
+            agree &= compare_rows(facts, arguments.criteria or list(built_in_criteria()), arguments.threads)
         if arguments.only != "rows":
-            compare_time(facts, arguments.threads)
+            compare_time(facts, arguments.threads, arguments.repeats)
     return 0 if agree else 1
 
 
