@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from functools import cached_property, partial
+from pathlib import Path
 
 from pathproof import obligations, routes
 from pathproof.datalog import Database, open_database
@@ -23,7 +24,8 @@ from pathproof.predicates import Predicates
 from pathproof.prove import knowledge
 from pathproof.prove.program import ProgramProver
 from pathproof.prove.setting import BUDGETS
-from pathproof.prove.workers import prove_functions
+from pathproof.prove.user_rules import read_user_rules
+from pathproof.prove.workers import Prover, prove_functions
 from pathproof.routes import Route
 from pathproof.rule_files import chosen_criteria, load_rules
 from pathproof.steps import Steps
@@ -46,7 +48,10 @@ def _building() -> Iterator[None]:
 
 
 class Analysis:
-    """Each part is computed when it is first read. With an executor, functions are proved on it."""
+    """Each part is computed when it is first read. With an executor, functions are proved on it.
+
+    With a store, a function is proved again only if something that its proofs read has changed.
+    """
 
     def __init__(
         self,
@@ -54,12 +59,14 @@ class Analysis:
         options: Options,
         progress: Progress | None = None,
         executor: Executor | None = None,
+        store: Path | None = None,
     ) -> None:
         self.compilations = compilations
         self.options = options
         self.criteria = chosen_criteria(options)
         self._progress: Progress = progress or (lambda phase, done, total: None)
-        self._executor = executor
+        self._executor, self._store = executor, store
+        self._user_rules = read_user_rules([file for file in options.rules if file.suffix == ".lp"])
         self._notices: list[Notice] = []
 
     @cached_property
@@ -155,8 +162,7 @@ class Analysis:
         """The routes that are infeasible, with the patterns that prove it."""
         prove_legs = partial(
             prove_functions,
-            self.knowledge,
-            BUDGETS[self.options.effort],
+            Prover(self.knowledge, BUDGETS[self.options.effort], self._user_rules, self._store),
             jobs=self.options.jobs,
             executor=self._executor,
             progress=partial(self._progress, "proving"),

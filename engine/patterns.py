@@ -67,6 +67,8 @@ class _Sentence:
         because = f", since {_listed(rounds)}" * bool(rounds)
         if last.outcome is None:
             return f"no execution gets through {self._named(self._steps, 'and then')} in the way required{because}"
+        if proof.user_rules:
+            return f"no activation takes {_listed([f'`{each.text}` {each.outcome} {self._at(each)}' for each in self._steps if each.outcome])}"
         conflict = self._conflict(proof.is_sequence)
         if proof.cause == "loop-must-run":
             return f"{conflict}{because}; so the loop must run, and cannot be left by a round that changes nothing it tests"

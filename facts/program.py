@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import cached_property
 from typing import NamedTuple
 
 from pathproof.facts.ir import Branch, Call, Decision, Function, Span, Store, Symbol, Trait, Unit
@@ -64,6 +65,10 @@ class Body:
     @property
     def name(self) -> str:
         return self.function.symbol.name
+
+    @cached_property
+    def calls(self) -> list[int]:
+        return [self.action(at) for at, node in enumerate(self.function.nodes) if isinstance(node.action, Call)]
 
     def branch(self, node: int) -> Branch:
         action = self.function.nodes[node].action

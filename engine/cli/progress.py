@@ -54,7 +54,8 @@ def analysing(
     """Read what you need of the analysis inside the block, and print after it."""
     from pathproof.analysis import Analysis
     from pathproof.batch.cluster import proof_executor
+    from pathproof.measure.store import Store
 
     compilations = settings.compilations() if compilations is None else compilations
     with proof_executor(scheduler) as executor, show_progress() as progress:
-        yield Analysis(compilations, settings.options, progress, executor)
+        yield Analysis(compilations, settings.options, progress, executor, Store.find().folder)

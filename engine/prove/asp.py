@@ -23,12 +23,13 @@ class AspSolver:
     def __init__(
         self, circuit: Circuit, literals: Sequence[int], explains: bool, conflicts: int, extra: str = ""
     ) -> None:
+        self._is_extended = bool(extra)
         cone = Cone(circuit, literals, _UNDERSTOOD)
         self.reasons = cone.reasons() if explains else []
         self._numbers = {reason: number for number, reason in enumerate(self.reasons, 1)}
         self._control = clingo.Control([f"--solve-limit={conflicts}", "--eq=0"], message_limit=0)
         asked = "".join(f"asked({each})." for each in literals if each > 0 and not explains)
-        self._control.add("base", [], f"{_rules()}{extra}\n{asked}{''.join(self._facts(cone))}")
+        self._control.add("base", [], f"{_rules()}{asked}{''.join(self._facts(cone))}\n{extra}")
         self._control.ground([("base", [])])
         atoms = self._control.symbolic_atoms
         self._wanted = _literals(atoms, "wanted")
@@ -53,7 +54,8 @@ class AspSolver:
                 yield from (f"{kind}({number},{each})." for each in inputs)
         for guard, exits, is_closed in cone.forks():
             yield from (f"exit({guard},{each})." for each in exits)
-            yield f"closed({guard})." * is_closed
+            # A user's rule could rule out every way on, so under one a path may end anywhere.
+            yield f"closed({guard})." * (is_closed and not self._is_extended)
         for guard, literal, reason in cone.requirements:
             yield f"requires({self._numbers.get(reason, 0) if reason else 0},{guard},{literal})."
         sizes: dict[int, int] = {}

@@ -14,15 +14,24 @@ from pathproof.prove.setting import Budget, Plan, Setting
 from pathproof.prove.smt import SmtSolver
 from pathproof.prove.solver import Premise, smallest_conflict
 from pathproof.prove.tracking import Tracker
+from pathproof.prove.user_rules import UserRules
 from pathproof.prove.values import Values
 
 
-_RECENT = 200
+_RECENT = 4
 
 
 class Attempt:
-    def __init__(self, knowledge: Knowledge, plan: Plan, setting: Setting, budget: Budget, legs: Sequence[Leg]) -> None:
-        self._setting, self._budget = setting, budget
+    def __init__(
+        self,
+        knowledge: Knowledge,
+        plan: Plan,
+        setting: Setting,
+        budget: Budget,
+        legs: Sequence[Leg],
+        user_rules: UserRules | None = None,
+    ) -> None:
+        self._setting, self._budget, self._user_rules = setting, budget, user_rules
         self._scene = Scene(knowledge, plan, setting.callees)
         # Solving grows faster than a scene does, and finds less, so a large scene gets a smaller budget.
         shrink = 1 + len(self._scene.visits) // budget.small_scene
@@ -30,13 +39,14 @@ class Attempt:
         self._values = Values(self._scene, setting.callers)
         self._tracker = Tracker(self._values, legs, for_invariants=setting.solver == "z3")
         self._goals = self._tracker.goals
+        self._extension = user_rules.extend(self._scene) if user_rules else ""
         self._claims: list[Claim] = []
         self.witnessed: set[Leg] = set()  # The legs for which sampling found a path.
 
     def _solver(self, literals: Sequence[int], explains: bool) -> AspSolver | SmtSolver:
         if self._setting.solver == "z3":
             return SmtSolver(self._scene.circuit, literals, explains, self._budget.work)
-        return AspSolver(self._scene.circuit, literals, explains, self._budget.conflicts)
+        return AspSolver(self._scene.circuit, literals, explains, self._budget.conflicts, self._extension)
 
     def refuted(self) -> list[Leg]:
         """The legs that no path of the scene runs."""
@@ -85,7 +95,7 @@ class Attempt:
         """For legs that were refuted."""
         explainer = Explainer(self._values, self._setting, self._claims)
         waiting: dict[int, list[Leg]] = {}
-        for leg in sorted(legs, key=lambda each: (len(each.points), each.points)):
+        for leg in sorted(legs, key=lambda each: (len(each.points) > 1, each.points[::-1])):
             waiting.setdefault(self._goals[leg], []).append(leg)
         proofs = {leg: explainer.proof(leg, []) for leg in waiting.pop(FALSE, ())}
         if waiting:
@@ -96,15 +106,16 @@ class Attempt:
             cores: list[list[Premise]] = []
             for literal, group in waiting.items():
                 solver.allow(self._work_on_claims + self._budget.work)
-                # Containment: the patterns that are already known often settle this one too.
-                known = {each for core in cores[-_RECENT:] for each in core}
-                core = (
-                    smallest_conflict(solver, literal, [each for each in premises if each in known]) if known else None
-                )
+                # Containment: a pattern that is already known often settles this one too.
+                core = next((each for each in cores[:_RECENT] if solver.conflict(literal, each) is not None), None)
                 if core is None:
                     core = smallest_conflict(solver, literal, premises)
-                cores += [core] if core else []
+                cores = [core, *(each for each in cores if each is not core)] if core else cores
                 proofs |= {leg: explainer.proof(leg, core) for leg in group}
+        if self._user_rules:
+            return {
+                leg: each._replace(cause="user-rule", user_rules=self._user_rules.names) for leg, each in proofs.items()
+            }
         return proofs
 
 

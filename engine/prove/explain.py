@@ -113,7 +113,7 @@ class Explainer:
     def _assignments(self, outcomes: list[int], arms: set[Reason]) -> list[int]:
         """The stores, arguments and returns that the conditions' values come through, nearest first."""
         traces = [
-            self._trace([each for _, inputs in self._values.tested[outcome] for each in inputs], arms)
+            self._trace([each for _, inputs in self._values.tested.get(outcome, ()) for each in inputs], arms)
             for outcome in outcomes
         ]
         # Where two conditions disagree about one value, it does not matter where that came from.

@@ -8,20 +8,17 @@ from pathproof.prove.attempt import Attempt
 from pathproof.prove.explain import Proof
 from pathproof.prove.knowledge import Knowledge
 from pathproof.prove.legs import Leg
-from pathproof.prove.setting import Budget, Plan, Planner, Setting
+from pathproof.prove.setting import CHEAP, STRONGEST, WEAKER, Budget, Plan, Planner, Setting
+from pathproof.prove.user_rules import UserRules
 
 Proofs = dict[Leg, tuple[Proof, ...]]
 
-_CHEAP, _STRONGEST = Setting("clingo", True, True), Setting("z3", True, True)
-_WEAKER = [
-    Setting(solver, callers, callees)
-    for callers, callees in ((False, False), (True, False), (False, True))
-    for solver in ("clingo", "z3")
-]
-
 
 class FunctionProver:
-    def __init__(self, knowledge: Knowledge, budget: Budget, function: int) -> None:
+    def __init__(
+        self, knowledge: Knowledge, budget: Budget, function: int, user_rules: UserRules | None = None
+    ) -> None:
+        self._user_rules = user_rules
         self._knowledge, self._budget = knowledge, budget
         self._body = knowledge.bodies[function]
         self._planner = Planner(knowledge, budget)
@@ -30,10 +27,10 @@ class FunctionProver:
         proofs = self._unreached(legs)
         open_legs = [leg for leg in legs if leg not in proofs]
         is_small = len(open_legs) * self._planner.size(self._body) <= self._budget.questions_for_z3
-        strong, attempts = self._refute(open_legs if is_small else [], _STRONGEST)
+        strong, attempts = self._refute(open_legs if is_small else [], STRONGEST)
         # Z3 may have run out of work, or the function may be too large for it.
         settled = set(strong).union(*(each.witnessed for each in attempts))
-        cheap, cheap_attempts = self._refute(self._affordable([leg for leg in open_legs if leg not in settled]), _CHEAP)
+        cheap, cheap_attempts = self._refute(self._affordable([leg for leg in open_legs if leg not in settled]), CHEAP)
         waiting = {**cheap, **strong}
         dead = {leg.points[0] for leg in waiting if len(leg.points) == 1}
         # A leg through a dead point contains that point's pattern, and needs none of its own.
@@ -42,7 +39,7 @@ class FunctionProver:
         ]
         for leg in containing:
             del waiting[leg]
-        for setting in _WEAKER:
+        for setting in WEAKER:
             self._explain(
                 *self._refute([leg for leg in waiting if setting.solver == "clingo" or leg in strong], setting),
                 waiting,
@@ -52,6 +49,11 @@ class FunctionProver:
         self._explain(list(waiting), attempts, waiting, proofs)
         for leg in containing:
             proofs[leg] = proofs[Leg((next(point for point in leg.points[leg.is_remote :] if point in dead),))]
+        if self._user_rules:
+            waiting, attempts = self._refute(
+                self._affordable([leg for leg in legs if leg not in proofs]), CHEAP, self._user_rules
+            )
+            self._explain(list(waiting), attempts, waiting, proofs)
         return proofs
 
     def _affordable(self, legs: list[Leg]) -> list[Leg]:
@@ -91,14 +93,16 @@ class FunctionProver:
                     found.setdefault(leg, (stretches[point.node],))
         return found
 
-    def _refute(self, legs: Sequence[Leg], setting: Setting) -> tuple[dict[Leg, None], list[Attempt]]:
+    def _refute(
+        self, legs: Sequence[Leg], setting: Setting, user_rules: UserRules | None = None
+    ) -> tuple[dict[Leg, None], list[Attempt]]:
         """The legs that every scene refutes, and the attempts that did so."""
         plans = self._planner.plans(self._body, setting) if legs else []
         legs = [leg for leg in legs if plans and all(self._shows(plan, leg, setting) for plan in plans)]
         attempts = []
         for plan in plans:
             if legs:
-                attempts.append(Attempt(self._knowledge, plan, setting, self._budget, legs))
+                attempts.append(Attempt(self._knowledge, plan, setting, self._budget, legs, user_rules))
                 legs = attempts[-1].refuted()
         return dict.fromkeys(legs), attempts
 
@@ -106,7 +110,7 @@ class FunctionProver:
         """Whether the scene has a path for every execution of the leg."""
         if not leg.is_remote and not leg.through:
             return True
-        if setting != _STRONGEST or (leg.is_remote and plan.body.number in self._knowledge.has_setjmp):
+        if setting != STRONGEST or (leg.is_remote and plan.body.number in self._knowledge.has_setjmp):
             return False
         if plan.is_watched and leg.through and leg.through not in plan.inlined:
             return False

@@ -41,6 +41,12 @@ class Layout:
                 pending += item.items
         return found
 
+    @cached_property
+    def sizes(self) -> list[int]:
+        """How many visits it takes, by the height up to which loops show two rounds."""
+        tallest = max((loop.height for loop in self.loops), default=0)
+        return [sum(self.copies(height).values()) for height in range(tallest + 1)]
+
     def copies(self, doubled_height: int) -> dict[int, int]:
         """How often each node is visited, if loops up to this height show two rounds."""
         counts = dict.fromkeys(self.reached, 1)

@@ -12,7 +12,6 @@ from pathproof.prove.explain import Proof
 from pathproof.prove.function import Proofs
 from pathproof.prove.knowledge import Knowledge
 from pathproof.prove.legs import Cutter, Leg, Piece
-from pathproof.prove.setting import calls_in
 from pathproof.routes import Demand, Gap, Route, Waypoint
 
 ProveLegs = Callable[[dict[int, list[Leg]]], dict[int, Proofs]]
@@ -58,7 +57,7 @@ class ProgramProver:
         calls = {
             call: Piece(body.number, Leg((call,)))
             for body in knowledge.program.bodies
-            for call in calls_in(body)
+            for call in body.calls
             if call in knowledge.targets
         }
         legs: dict[int, dict[Leg, None]] = defaultdict(dict)

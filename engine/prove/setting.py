@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pathproof.facts.ir import Call
 from pathproof.facts.program import Body
 from pathproof.model import PatternClass
 from pathproof.prove.knowledge import Knowledge
@@ -48,6 +48,15 @@ class Setting(NamedTuple):
         return list(PatternClass)[self.callers + 2 * self.callees]
 
 
+CHEAP, STRONGEST = Setting("clingo", True, True), Setting("z3", True, True)
+WEAKER = [
+    Setting(solver, callers, callees)
+    for callers, callees in ((False, False), (True, False), (False, True))
+    for solver in ("clingo", "z3")
+]
+SETTINGS = [*WEAKER, CHEAP, STRONGEST]
+
+
 @dataclass(eq=False)
 class Plan:
     """How to unroll one activation. Its calls are keyed by their points."""
@@ -66,12 +75,10 @@ class Planner:
         self._budget = budget
 
     def size(self, body: Body) -> int:
-        return sum(self._knowledge.layout(body).copies(self._height(body, self._budget.largest)).values())
+        return self._knowledge.layout(body).sizes[self._height(body, self._budget.largest)]
 
     def _height(self, body: Body, largest: int) -> int:
-        layout = self._knowledge.layout(body)
-        heights = range(max((loop.height for loop in layout.loops), default=0), 0, -1)
-        return next((each for each in heights if sum(layout.copies(each).values()) <= largest), 0)
+        return max(bisect_right(self._knowledge.layout(body).sizes, largest) - 1, 0)
 
     def plans(self, subject: Body, setting: Setting) -> list[Plan]:
         """Every execution of the subject has a path in one of them. None is made for a function that is too large."""
@@ -96,7 +103,7 @@ class Planner:
                 wider
                 and sum(self._spine_size(each, {*covered, function}, ()) for each in wider) <= self._budget.callers
             ):
-                if not any(knowledge.may_run(call, function) for call in calls_in(knowledge.bodies[function])):
+                if not any(knowledge.may_run(call, function) for call in knowledge.bodies[function].calls):
                     covered.add(function)
                     roots = wider
         return covered, [knowledge.bodies[each] for each in roots]
@@ -104,15 +111,11 @@ class Planner:
     def _spine_size(self, function: int, covered: set[int], above: tuple[int, ...]) -> int:
         body = self._knowledge.bodies[function]
         total = self.size(body) if len(above) < _DEEPEST_CALLERS else self._budget.callers + 1
-        for call in calls_in(body):
+        for call in body.calls:
             for callee in covered.intersection(self._knowledge.targets.get(call, ())):
                 if total <= self._budget.callers:
                     total += self._spine_size(callee, covered, (*above, function))
         return total
-
-
-def calls_in(body: Body) -> list[int]:
-    return [body.action(at) for at, node in enumerate(body.function.nodes) if isinstance(node.action, Call)]
 
 
 class _Builder:
@@ -129,7 +132,7 @@ class _Builder:
         spine: list[tuple[Plan, tuple[Body, ...], int, bool]] = [(top, (), 1, False)]
         for plan, above, _, _ in spine:
             plan.is_watched = plan.body is self._subject
-            for call in calls_in(plan.body):
+            for call in plan.body.calls:
                 for callee in sorted(self._covered.intersection(self._knowledge.targets.get(call, ()))):
                     body = self._knowledge.bodies[callee]
                     plan.detours.setdefault(call, []).append(detour := Plan(body, self._height(body)))
@@ -139,7 +142,7 @@ class _Builder:
             plan, above, copies, must_return = pending.popleft()
             counts = self._knowledge.layout(plan.body).copies(plan.doubled_height)
             early = _early_calls(plan.body)
-            for call in calls_in(plan.body):
+            for call in plan.body.calls:
                 at = self._knowledge.program.points[call].node
                 if at not in counts or plan.body.starts[at] in self._knowledge.tangled:
                     continue
@@ -149,9 +152,7 @@ class _Builder:
                     plan.stops |= set() if is_early else {call}
                 elif callee is not None:
                     inner = Plan(callee, self._height(callee), plan.is_watched and plan.body is self._subject)
-                    cost = (
-                        copies * counts[at] * sum(self._knowledge.layout(callee).copies(inner.doubled_height).values())
-                    )
+                    cost = copies * counts[at] * self._knowledge.layout(callee).sizes[inner.doubled_height]
                     if cost <= room:
                         room -= cost
                         plan.inlined[call] = inner

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 
 from z3 import Z3Exception
 
@@ -12,7 +14,9 @@ from pathproof.prove.explain import Proof
 from pathproof.prove.function import FunctionProver, Proofs
 from pathproof.prove.knowledge import Knowledge
 from pathproof.prove.legs import Leg
+from pathproof.prove.reuse import ProofStore
 from pathproof.prove.setting import Budget
+from pathproof.prove.user_rules import UserRules
 
 Task = tuple[int, list[Leg]]
 Answer = dict[int, tuple[Proof, ...]] | str
@@ -22,9 +26,40 @@ _WORTH_A_PROCESS = 1500
 _REMOTE_SHARES = 16
 
 
+@dataclass
+class Prover:
+    """All that a process needs to answer tasks."""
+
+    knowledge: Knowledge
+    budget: Budget
+    user_rules: UserRules | None
+    store: Path | None
+
+    @cached_property
+    def _stored(self) -> ProofStore | None:
+        return self.store and ProofStore(self.store / "proofs", self.knowledge, self.budget, self.user_rules)
+
+    def answer(self, task: Task) -> Answer:
+        function, legs = task
+        if len(self.knowledge.layout(self.knowledge.bodies[function]).reached) > self.budget.largest:
+            return f"it has more than {self.budget.largest:,} nodes; try a higher --effort"
+
+        def prove() -> dict[int, tuple[Proof, ...]]:
+            proofs = FunctionProver(self.knowledge, self.budget, function, self.user_rules).prove(legs)
+            return {position: proofs[leg] for position, leg in enumerate(legs) if leg in proofs}
+
+        try:
+            return self._stored.recall(function, legs, prove) if self._stored else prove()
+        except (RuntimeError, MemoryError, Z3Exception) as error:
+            return f"a solver failed ({str(error)[:200] or type(error).__name__})"
+
+    def answer_all(self, tasks: Sequence[Task]) -> list[Answer]:
+        make_room()
+        return [self.answer(task) for task in tasks]
+
+
 def prove_functions(
-    knowledge: Knowledge,
-    budget: Budget,
+    prover: Prover,
     legs: dict[int, list[Leg]],
     jobs: int,
     executor: Executor | None,
@@ -35,36 +70,18 @@ def prove_functions(
     answers: Iterator[tuple[Task, Answer]]
     if executor is None:
         jobs = jobs if sum(len(each) for _, each in tasks) > _WORTH_A_PROCESS else 1
-        answers = zip(
-            tasks, run_apart(partial(_prove, knowledge, budget), tasks, jobs, "its process died"), strict=True
-        )
+        answers = zip(tasks, run_apart(prover.answer, tasks, jobs, "its process died"), strict=True)
     else:
         shares = [tasks[start::_REMOTE_SHARES] for start in range(min(_REMOTE_SHARES, len(tasks)))]
-        done = executor.map(partial(_prove_share, knowledge, budget), shares)
+        done = executor.map(replace(prover, store=None).answer_all, shares)
         answers = (pair for share, each in zip(shares, done, strict=True) for pair in zip(share, each, strict=True))
     proofs = {}
     for number, ((function, asked), answer) in enumerate(answers, 1):
         progress(number, len(tasks))
         if isinstance(answer, str):
-            body = knowledge.bodies[function]
+            body = prover.knowledge.bodies[function]
             message = f"nothing was proved in {body.name}: {answer}"
             notices.append(Notice("prover-failed", message, body.function.span.file, body.function.span.line))
         else:
             proofs[function] = {asked[position]: each for position, each in answer.items()}
     return proofs
-
-
-def _prove_share(knowledge: Knowledge, budget: Budget, tasks: Sequence[Task]) -> list[Answer]:
-    make_room()
-    return [_prove(knowledge, budget, task) for task in tasks]
-
-
-def _prove(knowledge: Knowledge, budget: Budget, task: Task) -> Answer:
-    function, legs = task
-    if len(knowledge.layout(knowledge.bodies[function]).reached) > budget.largest:
-        return f"it has more than {budget.largest:,} nodes; try a higher --effort"
-    try:
-        proofs = FunctionProver(knowledge, budget, function).prove(legs)
-    except (RuntimeError, MemoryError, Z3Exception) as error:
-        return f"a solver failed ({str(error)[:200] or type(error).__name__})"
-    return {position: proofs[leg] for position, leg in enumerate(legs) if leg in proofs}

@@ -1,0 +1,84 @@
+"""The rules that proofs rest on, on tiny programs."""
+
+
+def named(analysis, relation, *columns):
+    """Rows of a relation, with objects and functions by name."""
+    rows = analysis.database.rows
+    names = {
+        "object": {row[0]: row[1] for row in rows("object")},
+        "function": {row[0]: row[1] for row in rows("function")},
+    }
+    names["function"][1] = "(outside)"
+    return {tuple(names[kind][value] for kind, value in zip(columns, row, strict=False)) for row in rows(relation)}
+
+
+def pairs(analysis, criterion):
+    return {
+        (each.steps[0].text, each.steps[-1].function)
+        for each in analysis.result.obligations
+        if each.criterion == criterion
+    }
+
+
+def test_pointers_in_different_fields_stay_apart(analyse):
+    analysis = analyse("""
+        static int a, b;
+        static struct { int *left, *right; } both = {&a, &b};
+        static void through_left(void) { *both.left = 1; }
+        int main(void) { through_left(); return b; }
+    """, entries=("main",))  # fmt: skip
+    assert {row for row in named(analysis, "may_write", "function", "object") if row[0] == "through_left"} == {
+        ("through_left", "a")
+    }
+
+
+def test_a_call_by_pointer_reaches_only_what_the_pointer_may_hold(analyse):
+    analysis = analyse("""
+        static void one(void) {} static void two(void) {} static void three(void) {}
+        static void (*const table[])(void) = {one, two};
+        int main(int n, char **words) { table[n & 1](); return three == 0; }
+    """, entries=("main",))  # fmt: skip
+    assert named(analysis, "invokes", "function", "function") == {("main", "one"), ("main", "two")}
+
+
+def test_an_address_escapes_only_where_it_cannot_be_followed(analyse):
+    analysis = analyse("""
+        #include <stdio.h>
+        void keep(int *);
+        int f(void) { int kept, read, cast; keep(&kept); scanf("%d", &read); return (int)(long)&cast + read; }
+    """)
+    assert {name for (name,) in named(analysis, "exposed", "object")} - {"(outside)"} == {"kept", "cast"}
+
+
+def test_calls_are_matched_to_their_returns(analyse):
+    analysis = analyse("""
+        static int g;
+        static int peek(void) { return g; }
+        static int first(void) { g = 1; peek(); g = 2; return 0; }
+        static int second(void) { g = 3; peek(); return g; }
+        static int after(void) { return g; }
+        int main(void) { first(); after(); return second(); }
+    """, entries=("main",))  # fmt: skip
+    assert pairs(analysis, "int-all-uses") - {("g = 3", "main")} == {
+        ("g = 1", "peek"),
+        ("g = 2", "after"),
+        ("g = 3", "peek"),
+    }
+
+
+def test_a_callee_kills_a_definition_only_if_it_always_overwrites_it(analyse):
+    analysis = analyse("""
+        static int g;
+        static void always(void) { g = 8; }
+        static void perhaps(int c) { if (c) g = 9; }
+        int f(void) { g = 1; always(); return g; }
+        int h(int c) { g = 2; perhaps(c); return g; }
+    """)
+    assert {pair for pair in pairs(analysis, "all-uses") if pair[0].startswith("g")} == {("g = 2", "h")}
+
+
+def test_pairs_past_the_limit_are_counted(analyse):
+    writers = "".join(f"void w{n}(void) {{ g = {n}; }} int r{n}(void) {{ return g; }}" for n in range(4))
+    result = analyse(f"int g; {writers}", limit=15, criteria=("int-all-uses",)).result
+    assert (result.obligations, result.unlisted) == ([], [("int-all-uses", "g", 16)])
+    assert result.summary()["int-all-uses"].unknown == 16
