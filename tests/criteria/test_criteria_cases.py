@@ -188,3 +188,16 @@ def test_tests_that_take_every_path_cover_every_criterion(measure):
     assert report["summary"].keys() == built_in_criteria().keys()
     left = [each for each in report["obligations"] if each["verdict"] == "unknown" and each["function"] != "main"]
     assert [(each["criterion"], each["variables"], outline(each)) for each in left] == []
+
+
+def test_a_function_is_unlisted_in_every_compilation_or_in_none(pathproof):
+    """Were the small copy listed alone, its dead statement would be infeasible, though the large copy can run it."""
+    Path("shared.c").write_text("static int f(int x) {\nif (x && !x || MORE)\nx++;\nEXTRA\nreturn x;\n}\n")
+    for name, more, extra in (("small", "x && !x", ""), ("large", "x", "if (x) x--; " * 6)):
+        text = f'#define MORE {more}\n#define EXTRA {extra}\n#include "shared.c"\nint {name}(int n) {{ return f(n); }}'
+        Path(f"{name}.c").write_text(text + "\n")
+    options = "-c", "all-potential-uses-du", "--limit", "30", "--format", "json"
+    assert pathproof("analyze", "small.c", *options).json["summary"]["all-potential-uses-du"]["infeasible"]
+    report = pathproof("analyze", "small.c", "large.c", *options).json
+    assert [each["subject"] for each in report["unlisted"]] == ["f"]
+    assert {each["function"] for each in report["obligations"]} == {"small", "large"}
