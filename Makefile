@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint clean
+.PHONY: setup demo test lint soundness bench subjects clean
 
 setup: .venv/ready
 
@@ -23,6 +23,17 @@ lint: setup
 	rm -rf build/typed && mkdir -p build/typed
 	cp -R engine build/typed/pathproof && cp -R facts rules build/typed/pathproof
 	$(BIN)/mypy build/typed/pathproof
+
+soundness: setup
+	$(BIN)/python benchmarks/soundness.py --random 1000 --csmith 1000
+
+# BUILDS: folders that each hold a compile_commands.json.
+bench: setup
+	$(BIN)/python benchmarks/analysis.py $(BUILDS)
+
+# SUBJECTS: a folder of programs with their tests, as benchmarks/subjects.py describes.
+subjects: setup
+	$(BIN)/python benchmarks/subjects.py $(SUBJECTS)
 
 clean:
 	rm -rf .venv build *.egg-info .mypy_cache .pytest_cache .ruff_cache

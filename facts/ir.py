@@ -301,6 +301,7 @@ class Unit:
     unmodelled: list[Unmodelled] = field(default_factory=list)
     uncontrolled_names: set[str] = field(default_factory=set)
     hosted: bool = True  # The names of the C standard's functions mean those functions.
+    interposable: bool = False  # It may go into a shared library, where another definition can replace one of its own.
     digest: str = ""  # Of its tokens.
 
 

@@ -36,19 +36,32 @@ class Tables:
         return number
 
     def object(self, symbol: Symbol, owner: Body | None = None) -> int:
-        if symbol.key not in self._objects:
-            number = self._objects[symbol.key] = self.new_object(symbol.name, symbol.storage.value)
+        """`owner` is the function that names it."""
+        bodies = self.program.definitions.get(symbol.key, [])
+        key, kind = symbol.key, symbol.storage.value
+        if len(bodies) > 1 and owner is not None and (own := self._own_definition(symbol, bodies, owner.unit)):
+            key, kind, bodies = f"{key}@{owner.unit}", Storage.STATIC.value, own
+        if key not in self._objects:
+            number = self._objects[key] = self.new_object(symbol.name, kind)
             if symbol.storage is Storage.LOCAL and owner is not None:
                 self.add("local", number, owner.number)
             else:
-                self._describe(symbol, number)
-        return self._objects[symbol.key]
+                self._describe(symbol, number, bodies)
+        return self._objects[key]
 
-    def _describe(self, symbol: Symbol, number: int) -> None:
+    def _own_definition(self, symbol: Symbol, bodies: list[Body], unit: int) -> list[Body]:
+        """The linker gives a unit its own strong definition, whatever other programs of the build define."""
+        if Trait.WEAK in self.program.traits(symbol) or self.program.units[unit].interposable:
+            return []
+        own = [each for each in bodies if each.unit == unit]
+        # A call to an inline definition may go to the external one instead.
+        return own if all(each.function.site and not each.function.site.may_lack_address for each in own) else []
+
+    def _describe(self, symbol: Symbol, number: int, bodies: list[Body]) -> None:
         traits = self.program.traits(symbol) & _EXPORTED_TRAITS
         if symbol.signature is not None:
             self.add("signature", number, symbol.signature)
-            for body in self.program.definitions.get(symbol.key, ()):
+            for body in bodies:
                 self.add("body", number, body.number)
                 # A compiler may use its own version of a standard function instead of the user's.
                 if body.hosted and symbol.name in contracts() and contracts()[symbol.name].standard:

@@ -23,7 +23,8 @@ class AspSolver:
     def __init__(
         self, circuit: Circuit, literals: Sequence[int], explains: bool, conflicts: int, extra: str = ""
     ) -> None:
-        self._is_extended = bool(extra)
+        # Paths that go on to the end dismiss more goals, but a user's rule could rule out every way on.
+        self._goes_on = not extra and not explains
         cone = Cone(circuit, literals, _UNDERSTOOD)
         self.reasons = cone.reasons() if explains else []
         self._numbers = {reason: number for number, reason in enumerate(self.reasons, 1)}
@@ -54,8 +55,7 @@ class AspSolver:
                 yield from (f"{kind}({number},{each})." for each in inputs)
         for guard, exits, is_closed in cone.forks():
             yield from (f"exit({guard},{each})." for each in exits)
-            # A user's rule could rule out every way on, so under one a path may end anywhere.
-            yield f"closed({guard})." * (is_closed and not self._is_extended)
+            yield f"closed({guard})." * (is_closed and self._goes_on)
         for guard, literal, reason in cone.requirements:
             yield f"requires({self._numbers.get(reason, 0) if reason else 0},{guard},{literal})."
         sizes: dict[int, int] = {}

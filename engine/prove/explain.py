@@ -1,6 +1,9 @@
 """Turns a solver's conflict into a pattern: its essential steps, its cause, and a sentence."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from pathproof.facts.ir import Parameter, Store
@@ -37,6 +40,14 @@ class Explainer:
         self._knowledge = values.scene.knowledge
         self._points = self._knowledge.program.points
         self._claims = {claim.assumed: claim for claim in claims}
+        self._visits: dict[int, list[Visit]] = defaultdict(list)
+        self._ancestors: list[int] = []  # A bit for each visit that is on a path to this one.
+        for visit in values.scene.visits:
+            self._ancestors.append(
+                reduce(or_, (self._ancestors[each.number] for each in visit.sources), 1 << visit.number)
+            )
+            for point in visit.points:
+                self._visits[point].append(visit)
 
     def proof(self, leg: Leg, core: Sequence[Premise] | None) -> Proof:
         """With no core, the leg is refuted but the budget did not allow for finding out how."""
@@ -61,17 +72,17 @@ class Explainer:
             tuple(points),
             invariants,
             self._others(leg, points, stops),
-            self._is_sequence(points),
+            self._is_sequence(tuple(points)),
         )
 
-    def _is_sequence(self, points: list[int]) -> bool:
-        progress: dict[Visit, int] = {}
-        for visit in self._values.scene.visits:
-            done = max((progress[each] for each in visit.sources), default=0)
-            while done < len(points) and points[done] in visit.points:
-                done += 1
-            progress[visit] = done
-        return len(points) in progress.values()
+    def _is_sequence(self, points: tuple[int, ...]) -> bool:
+        """One path can hold them if each has a visit that follows a visit of the one before."""
+        reached = sum(1 << each.number for each in self._visits.get(points[0], ()))
+        for point in points[1:]:
+            reached = sum(
+                1 << each.number for each in self._visits.get(point, ()) if self._ancestors[each.number] & reached
+            )
+        return bool(reached)
 
     def _others(self, leg: Leg, points: list[int], stops: list[int]) -> tuple[str, ...]:
         bodies = {self._points[point].body for point in points}
@@ -147,12 +158,7 @@ class Explainer:
 
     def _in_order(self, points: list[int], leg: Leg) -> list[int]:
         """As the scene first passes them, but with a condition last: the leg's own if it has one."""
-        firsts: dict[int, Visit] = {}
-        wanted = set(points)
-        for visit in self._values.scene.visits:
-            for point in wanted.intersection(visit.points):
-                firsts.setdefault(point, visit)
-        ordered = sorted(wanted, key=lambda point: (firsts[point].number, point))
+        ordered = sorted(set(points), key=lambda point: (self._visits[point][0].number, point))
         outcomes = [each for each in ordered if self._points[each].kind is Kind.OUTCOME]
         ending = self._points[leg.points[-1]].body.decided
         last = [each for each in outcomes if leg.points[-1] in (each, ending.get(each))] or outcomes

@@ -1,7 +1,7 @@
 """Proves the routes of a whole program: legs function by function, then what the rules make of those patterns."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 
 from pathproof.datalog import Database
@@ -55,10 +55,7 @@ class ProgramProver:
         pieces = {key: list(self._cutter.pieces(route)) for key, route in self._routes.items()}
         segments = {key: list(self._cutter.pieces(route)) for key, route in self._segments.items()}
         calls = {
-            call: Piece(body.number, Leg((call,)))
-            for body in knowledge.program.bodies
-            for call in body.calls
-            if call in knowledge.targets
+            call: Piece(self._points[call].body.number, Leg((call,))) for call in self._calls_towards(pieces.values())
         }
         legs: dict[int, dict[Leg, None]] = defaultdict(dict)
         for group in (*pieces.values(), *segments.values(), calls.values()):
@@ -84,6 +81,19 @@ class ProgramProver:
             if options:
                 found[key] = min(options, key=_weight)[:_MOST_CITED]
         return found
+
+    def _calls_towards(self, routes: Iterable[list[Piece]]) -> set[int]:
+        """The calls whose being dead could keep a route's function from running."""
+        knowledge = self._knowledge
+        pending = list(seen := {each.function for pieces in routes for each in pieces})
+        calls: set[int] = set()
+        while pending:
+            if (function := pending.pop()) not in knowledge.roots:
+                calls.update(knowledge.callers[function])
+                callers = {self._points[call].body.number for call in knowledge.callers[function]} - seen
+                seen |= callers
+                pending += callers
+        return calls
 
     def _refutations(self, pieces: list[Piece]) -> Iterator[tuple[Proof, ...]]:
         for function, leg, source, is_refuted in pieces:

@@ -1,12 +1,11 @@
 """Shares out the functions among processes. No verdict depends on how."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-
-from z3 import Z3Exception
 
 from pathproof.model import Notice
 from pathproof.parallel import make_room, run_apart
@@ -50,8 +49,10 @@ class Prover:
 
         try:
             return self._stored.recall(function, legs, prove) if self._stored else prove()
-        except (RuntimeError, MemoryError, Z3Exception) as error:
-            return f"a solver failed ({str(error)[:200] or type(error).__name__})"
+        except Exception as error:
+            if os.environ.get("PATHPROOF_DEBUG"):
+                raise
+            return f"the prover failed ({type(error).__name__}: {str(error)[:200]})"
 
     def answer_all(self, tasks: Sequence[Task]) -> list[Answer]:
         make_room()

@@ -63,6 +63,7 @@ class Lowering:
         self.machine = Machine(target_of(compilation), tokens.predefined)
         self.operators = Operators(self.machine, compilation.has_flag(["-fwrapv"], ["-fno-wrapv", "-ftrapv"]))
         self.unit = Unit(hosted=not compilation.has_flag(["-ffreestanding", "-fno-builtin"], ["-fhosted", "-fbuiltin"]))
+        self.unit.interposable = compilation.has_flag(["-fPIC", "-fpic"], ["-fno-PIC", "-fno-pic", "-fPIE", "-fpie"])
         self.scopes = [Scope()]
         self.graph = GraphBuilder(Void())
         self.is_silent = True  # What is lowered now makes no obligation.
