@@ -18,7 +18,6 @@ from pathproof.measure.coverage import add_coverage
 from pathproof.measure.store import Store
 from pathproof.model import Obligation, Pattern, PatternClass, Result, Verdict
 from pathproof.query import Answer, ask
-from pathproof.recorded import recorded_compilations
 from pathproof.report.publish import check_destination, tailor, write_report
 from pathproof.settings import Settings, load_settings, read_options
 from pathproof.toml_tables import Table
@@ -71,7 +70,7 @@ def analyze_measured(
 ) -> Project:
     """As `pathproof report`: what `pathproof run` built, with the coverage of its tests."""
     settings, measured = _settings(options, config), Store.find() if store is None else Store(Path(store))
-    if not (compilations := recorded_compilations(measured, settings)):
+    if not (compilations := measured.compilations()):
         remedy = "build and test under `pathproof run` first"
         raise UserError("nothing-compiled", "no C file has been compiled with probes", remedy, str(measured.folder))
     return Project(Analysis(compilations, settings.options, progress), settings, measured)

@@ -68,10 +68,13 @@ class _Sentence:
         if last.outcome is None:
             return f"no execution gets through {self._named(self._steps, 'and then')} in the way required{because}"
         if proof.user_rules:
-            return f"no activation takes {_listed([f'`{each.text}` {each.outcome} {self._at(each)}' for each in self._steps if each.outcome])}"
+            return f"no activation is such that {_listed(self._taken(self._steps))}"
+        if proof.cause == "dereferenced":
+            accesses = self._named(self._steps[:-1], "or")
+            return f"`{last.text}` cannot be {last.outcome} {self._at(last)}: {accesses} has used the pointer"
         conflict = self._conflict(proof.is_sequence)
         if proof.cause == "loop-must-run":
-            return f"{conflict}{because}; so the loop must run, and cannot be left by a round that changes nothing it tests"
+            return f"{conflict}{because}; so the loop must run, and only a round that changes its test can leave it"
         return conflict + (because or ", whatever its operands are" * (len(self._steps) == 1))
 
     def _conflict(self, is_sequence: bool) -> str:
@@ -84,9 +87,12 @@ class _Sentence:
         if not tests:
             return conclusion + values
         if not is_sequence:
-            return f"{conclusion}{values}: each way there is ruled out by {'those values or by ' * bool(sources)}{self._named(tests)}"
-        taken = [f"`{each.text}` {_being(each)} {self._at(each)}" for each in tests]
-        return f"once {_listed(taken)}, {conclusion}{values}"
+            either = "those values or by " * bool(sources)
+            return f"{conclusion}{values}: each way there is ruled out by {either}{self._named(tests)}"
+        return f"once {_listed(self._taken(tests))}, {conclusion}{values}"
+
+    def _taken(self, steps: Iterable[Step]) -> list[str]:
+        return [f"`{each.text}` {_being(each)} {self._at(each)}" for each in steps if each.outcome]
 
 
 def _being(step: Step) -> str:

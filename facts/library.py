@@ -41,7 +41,7 @@ _PURE = Contract("r", result="any", state=False)
 
 @cache
 def contracts() -> dict[str, Contract]:
-    table = {}
+    table: dict[str, Contract] = {}
     for group in tomllib.loads(files(__package__).joinpath("library.toml").read_text())["contract"]:
         fields = {key: tuple(value) if isinstance(value, list) else value for key, value in group.items()}
         standard, others = fields.pop("standard", ""), fields.pop("others", "")

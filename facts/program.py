@@ -27,7 +27,7 @@ class Point(NamedTuple):
     body: "Body"
     node: int
     kind: Kind
-    index: int = 0
+    index: int = 0  # type: ignore[assignment]
 
     @property
     def span(self) -> Span | None:

@@ -10,7 +10,6 @@ from pathproof.cli.shared import add_analysis_options, add_source_options, setti
 from pathproof.facts.compilation import Compilation
 from pathproof.facts.errors import UserError
 from pathproof.measure.store import Store
-from pathproof.recorded import recorded_compilations
 from pathproof.settings import Settings
 
 EXAMPLES = """
@@ -78,7 +77,7 @@ def _files_named(subject: str, path: str | None) -> tuple[Path, ...]:
 def _program(settings: Settings, named: tuple[Path, ...], is_given: bool) -> tuple[list[Compilation], Store | None]:
     """What the command line gives; or what the store recorded; or the project's sources; or the files in question."""
     store = Store.find()
-    if not is_given and (built := recorded_compilations(store, settings)):
+    if not is_given and (built := store.compilations()):
         return built, store
     if not settings.sources and not settings.build:
         settings = replace(settings, sources=named)

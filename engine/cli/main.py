@@ -10,7 +10,6 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from io import TextIOWrapper
 
 from pathproof.facts.errors import UserError
@@ -54,11 +53,10 @@ def main(words: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(words: list[str]) -> int:
-    commands = {name: summary for name, summary in COMMANDS.items() if find_spec(f"pathproof.cli.{name}")}
-    if not words or words[0] not in commands:
+    if not words or words[0] not in COMMANDS:
         from pathproof.cli.parser import answer_without_command
 
-        return answer_without_command(words, commands)
+        return answer_without_command(words, COMMANDS)
     name, *words = words
     command = import_module(f"pathproof.cli.{name}")
     if hasattr(command, "run_words"):
@@ -66,6 +64,6 @@ def _dispatch(words: list[str]) -> int:
 
     from pathproof.cli.parser import Parser
 
-    parser = Parser(f"pathproof {name}", commands[name], command.EXAMPLES)
+    parser = Parser(f"pathproof {name}", COMMANDS[name], command.EXAMPLES)
     command.configure(parser)
     return int(command.run(parser.read(words)))

@@ -13,7 +13,6 @@ from pathproof.cli.shared import add_analysis_options, add_source_options, setti
 from pathproof.facts.compilation import Compilation, display_path
 from pathproof.facts.errors import UserError
 from pathproof.measure.store import Store
-from pathproof.settings import Settings
 
 EXAMPLES = """
     pathproof query src/ -e 'calls(Caller, "malloc")'
@@ -43,7 +42,7 @@ def run(arguments: Namespace) -> int:
     store = Store.find() if arguments.measured else None
     if store and (arguments.sources or arguments.build):
         raise UserError("usage", "--measured takes its files from the store", "leave out SOURCES and -p")
-    compilations = _built(store, settings) if store else settings.compilations()
+    compilations = _built(store) if store else settings.compilations()
     try:
         with show_progress() as progress:
             answers = ask(compilations, settings.options, arguments.expressions, progress, store)
@@ -64,8 +63,8 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _built(store: Store, settings: Settings) -> list[Compilation]:
-    if found := [each for each in store.compilations() if not settings.scope.excludes(display_path(each.file))]:
+def _built(store: Store) -> list[Compilation]:
+    if found := store.compilations():
         return found
     remedy = "build and test under `pathproof run` first"
     raise UserError("nothing-compiled", "no C file has been compiled with probes", remedy, display_path(store.folder))

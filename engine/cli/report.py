@@ -50,9 +50,9 @@ def run(arguments: Namespace) -> int:
 def report(store: Store, settings: Settings, thresholds: dict[str, float]) -> int:
     from pathproof.measure.coverage import add_coverage
     from pathproof.report.diagnostics import console_for, headline, print_lines
-    from pathproof.report.publish import UNDER_THRESHOLD, _shortfalls, publish, tailor
+    from pathproof.report.publish import UNDER_THRESHOLD, publish, shortfalls_of, tailor
 
-    compilations = [each for each in store.compilations() if not settings.scope.excludes(display_path(each.file))]
+    compilations = store.compilations()
     if not compilations:
         remedy = "build from clean under `pathproof run`; a compiler named by its path needs `pathproof cc` before it"
         raise UserError(
@@ -67,7 +67,7 @@ def report(store: Store, settings: Settings, thresholds: dict[str, float]) -> in
     shortfalls = [
         each
         for name, threshold in thresholds.items()
-        for each in _shortfalls(replace(shown, criteria=(name,)), threshold)
+        for each in shortfalls_of(replace(shown, criteria=(name,)), threshold)
     ]
     print_lines(
         console_for(sys.stderr), (headline("pathproof", "error", each, "under-threshold") for each in shortfalls)

@@ -17,7 +17,6 @@ from pathproof.prove.tracking import Tracker
 from pathproof.prove.user_rules import UserRules
 from pathproof.prove.values import Values
 
-
 _RECENT = 4
 
 

@@ -57,10 +57,14 @@ class Explainer:
         outcomes = [each.number for each in reasons if each.kind == "outcome"]
         stops = [each.number for each in reasons if each.kind == "stop"]
         assignments = [] if stops else self._assignments(outcomes, {each for each in reasons if each.kind == "arm"})
-        assignments += [each.number for each in reasons if each.kind == "contract"]
+        contracts = [each.number for each in reasons if each.kind == "contract"]
+        assignments += contracts
         cause = (
             self._cause(leg, outcomes, stops, assignments, invariants) if core is not None else "dependent-conditions"
         )
+        are_accesses = all(each not in self._points[each].body.calls for each in contracts)
+        if contracts and are_accesses and len(outcomes) == 1 and not stops:
+            cause, assignments = "dereferenced", contracts
         points = self._in_order([*assignments, *outcomes], leg) + stops
         if not outcomes and not stops:
             points = list(leg.points)

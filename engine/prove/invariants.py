@@ -6,7 +6,7 @@ from itertools import combinations, islice, permutations
 from typing import NamedTuple
 
 from pathproof.facts.arithmetic import COMPARISONS, fits
-from pathproof.prove.cells import Cell
+from pathproof.prove.cells import Cell, Definition
 from pathproof.prove.circuit import FALSE, TRUE, Claim, Cone
 from pathproof.prove.scene import Skip, Visit
 from pathproof.prove.terms import TRUTH, Term
@@ -127,7 +127,7 @@ class Guesser:
         first = self._memory.before(cell, skip.visit).term
         if first.op != "const":
             for op in ("<=", ">=") if cell.type.kind == "int" else ("==",):
-                yield self._relation(cell, op, first, f"{_name(cell)} before the loop")
+                yield self._relation(cell, op, first, f"({_name(cell)} before the loop)")
         for other in islice(self._partners[term], _MOST_RELATED):
             if other.type == cell.type and other is not first and (name := self._steady_name(other, skip)):
                 yield from (self._relation(cell, op, other, name) for op in ("<=", ">="))
@@ -141,35 +141,24 @@ class Guesser:
 
     def _sums(self, skip: Skip, cells: list[Cell]) -> Iterator[_Guess]:
         """Counters that move together keep a sum or difference, even when they wrap."""
-        shapes = [((one,), (other,)) for one, other in combinations(cells, 2)]
-        shapes += [((one, other), ()) for one, other in combinations(cells, 2)]  # type: ignore[misc]
-        shapes += [
-            ((one, other), (total,))
-            for one, other in combinations(cells, 2)
-            for total in cells
-            if total not in (one, other)
-        ]  # type: ignore[misc]
-        for added, taken in shapes:
-            if len({cell.type for cell in (*added, *taken)}) == 1:
-                text = " - ".join([" + ".join(map(_name, added)), *map(_name, taken)])
-                first = self._sum(added, taken, lambda cell: self._memory.before(cell, skip.visit).term)
+        shapes: list[list[tuple[str, Cell]]] = []
+        for one, other in combinations(cells, 2):
+            shapes += [[("", one), (op, other)] for op in "-+"]
+        for one, other in combinations(cells, 2):
+            shapes += [[("", one), ("+", other), ("-", total)] for total in cells if total not in (one, other)]
+        return (self._kept_sum(skip, shape) for shape in shapes if len({cell.type for _, cell in shape}) == 1)
 
-                def is_kept(
-                    visit: Visit, added: tuple[Cell, ...] = added, taken: tuple[Cell, ...] = taken, first: Term = first
-                ) -> int:
-                    return self._compare(
-                        "==", self._sum(added, taken, lambda cell: self._memory.after(cell, visit).term), first
-                    )
+    def _kept_sum(self, skip: Skip, shape: list[tuple[str, Cell]]) -> _Guess:
+        def total(read: Callable[[Cell, Visit], Definition], visit: Visit) -> Term:
+            result, *others = (read(cell, visit).term for _, cell in shape)
+            for (op, _), term in zip(shape[1:], others, strict=True):
+                result = self._terms.apply(op, [result, term], result.type)
+            return result
 
-                yield _Guess(
-                    f"{text} == {first.low}" if first.op == "const" else f"{text} is as before the loop", is_kept
-                )
-
-    def _sum(self, added: tuple[Cell, ...], taken: tuple[Cell, ...], value: Callable[[Cell], Term]) -> Term:
-        total = value(added[0])
-        for op, cell in (*(("+", each) for each in added[1:]), *(("-", each) for each in taken)):
-            total = self._terms.apply(op, [total, value(cell)], total.type)
-        return total
+        first = total(self._memory.before, skip.visit)
+        text = " ".join(f"{op} {_name(cell)}" for op, cell in shape).strip()
+        text = f"{text} == {first.low}" if first.op == "const" else f"`{text}` as it was before the loop"
+        return _Guess(text, lambda visit: self._compare("==", total(self._memory.after, visit), first))
 
     def _compare(self, op: str, left: Term, right: Term) -> int:
         return self._circuit.test(self._terms.apply(op, [left, right], TRUTH), 1, 1)

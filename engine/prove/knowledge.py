@@ -33,7 +33,7 @@ class Knowledge:
             self.targets[call].append(function)
             if program.points[call].body.number in self.reachable:
                 self.callers[function].append(call)
-        self.must_call: dict[int, int] = {call: function for call, function in rows("must_call")}
+        self.must_call: dict[int, int] = {row[0]: row[1] for row in rows("must_call")}
         self.never_returns = {call for (call,) in rows("never_returns")}
         self.roots = {function for (function,) in rows("root")}
         self.tangled = {node for node, _ in rows("tangled_node")}

@@ -39,7 +39,7 @@ def narrowed(words: Words, type: Scalar) -> Words:
 
 def within(words: Words, low: int, high: int) -> Flags:
     if low == high:
-        return np.equal(words, word(low))  # type: ignore[no-any-return]
+        return np.equal(words, word(low))
     return (words - word(low)).view(np.uint64) <= min(high - low, (1 << 64) - 1)
 
 
@@ -59,8 +59,8 @@ def evaluate(term: Term, operands: Sequence[Words]) -> Words:
     if op in COMPARISONS:
         return np.asarray(COMPARISONS[op](left, right), dtype=np.int64)  # type: ignore[arg-type]
     if op == ">>":
-        return np.asarray(left >> (right & 63)).view(np.int64)  # type: ignore[operator]
+        return np.asarray(left >> (right & 63)).view(np.int64)
     with np.errstate(all="ignore"):
         remainder = np.fmod(left, right)
-        result = remainder if op == "%" else (left - remainder) // right
+        result = np.asarray(remainder if op == "%" else (left - remainder) // right)
     return narrowed(result.view(np.int64), term.type)

@@ -12,6 +12,7 @@ from pathproof.prove.knowledge import Knowledge
 from pathproof.routes import Demand, Gap, Route
 
 _NEARBY = 40
+_READS_ACROSS = {Demand.READS, Demand.OTHER_ACTIVATION}
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,20 +65,10 @@ class Cutter:
             function = self._points[points[start]].body.number
             channels = tuple(self._way(route[at].gap, points[at - 1]) for at in range(start + 1, stop))
             yield Piece(function, Leg(points[start:stop], channels))
-            if (
-                start
-                and Demand.READS in route[start].gap.demands
-                and Demand.OTHER_ACTIVATION in route[start].gap.demands
-            ):
-                if route[start - 1].role == "def" and (
-                    gap := self._remote_gaps.get((points[start - 1], points[start]))
-                ):
-                    leg = Leg(
-                        points[start - 1 : stop],
-                        (self._channel(f"remote {gap.name}", gap.implies_no), *channels),
-                        is_remote=True,
-                    )
-                    yield Piece(function, leg)
+            is_far = start and route[start - 1].role == "def" and route[start].gap.demands >= _READS_ACROSS
+            if is_far and (gap := self._remote_gaps.get((points[start - 1], points[start]))):
+                remote = self._channel(f"remote {gap.name}", gap.implies_no)
+                yield Piece(function, Leg(points[start - 1 : stop], (remote, *channels), is_remote=True))
         if len(cuts) == 1:
             yield from self._spanning(route, points, cuts[0])
         if value is not None and cuts[-1:] != [len(route) - 1]:

@@ -138,7 +138,7 @@ class _Run:
         self._circuit, self._inputs, self._rows, self._choices = circuit, inputs, rows, choices
         self._width = inputs.shape[1]
         self.everywhere = (1 << self._width) - 1
-        self._lanes = {gate: self.everywhere * is_on for gate, is_on in fixed.items()}
+        self._lanes: dict[int, int] = {gate: self.everywhere * is_on for gate, is_on in fixed.items()}
         self._words: dict[Term, Words] = {}
 
     def lanes(self, literal: int) -> int:

@@ -99,13 +99,11 @@ class Planner:
             tried.add(function := candidates[0])
             callers = [knowledge.program.points[call].body.number for call in knowledge.callers[function]]
             wider = [each for each in dict.fromkeys([*roots, *callers]) if each != function and each not in covered]
-            if (
-                wider
-                and sum(self._spine_size(each, {*covered, function}, ()) for each in wider) <= self._budget.callers
-            ):
-                if not any(knowledge.may_run(call, function) for call in knowledge.bodies[function].calls):
-                    covered.add(function)
-                    roots = wider
+            size = sum(self._spine_size(each, {*covered, function}, ()) for each in wider)
+            is_recursive = any(knowledge.may_run(call, function) for call in knowledge.bodies[function].calls)
+            if 0 < size <= self._budget.callers and not is_recursive:
+                covered.add(function)
+                roots = wider
         return covered, [knowledge.bodies[each] for each in roots]
 
     def _spine_size(self, function: int, covered: set[int], above: tuple[int, ...]) -> int:

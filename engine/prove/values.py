@@ -24,6 +24,7 @@ from pathproof.facts.ir import (
 )
 from pathproof.prove.cells import Definition, Spot, Variable, size_of
 from pathproof.prove.circuit import Reason
+from pathproof.prove.dereferences import constrain_dereferenced
 from pathproof.prove.memory import Memory
 from pathproof.prove.scene import Scene, Visit
 from pathproof.prove.strings import constrain_search
@@ -43,9 +44,11 @@ class Values:
         self._knowledge = scene.knowledge
         self._temps: dict[tuple[Temp, int], Definition] = {}
         self._spots: dict[tuple[Place, int], Spot] = {}
+        self._null_tests: list[tuple[Visit, Term, list[int]]] = []
         self._searches: list[tuple[Call, str | int, Visit, Term]] = []
         for visit, guards in scene.branches:
             self._constrain(visit, guards)
+        constrain_dereferenced(self, self._null_tests)
         for search in self._searches:
             constrain_search(self, *search)
 
@@ -57,6 +60,11 @@ class Values:
             return
         inputs: list[Definition] = []
         term = self.term(branch.value, visit, inputs)
+        compared = term.plain
+        while compared.op in ("==", "!=") and compared.operands[1].range == (0, 0):
+            compared = compared.operands[0].plain
+        if compared.type.kind == "pointer":
+            self._null_tests.append((visit, compared, guards))
         tests = [
             None if low is None or high is None else circuit.test(term, low, high) for _, low, high in branch.outcomes
         ]

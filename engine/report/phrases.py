@@ -59,5 +59,7 @@ def steps_to_show(pattern: Pattern, settled: Sequence[Obligation]) -> Sequence[S
 
 
 def describe_unlisted(unlisted: Unlisted) -> str:
-    count = f"up to {unlisted.count:,} obligations of {unlisted.criterion}"
+    # The rules stop counting paths at this number.
+    amount = "too many" if unlisted.count >= 10**12 else f"up to {unlisted.count:,}"
+    count = f"{amount} obligations of {unlisted.criterion}"
     return f"{unlisted.subject} has {count}, which is past --limit; they count as unknown"

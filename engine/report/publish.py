@@ -105,12 +105,12 @@ def _exit_status(result: Result, settings: Settings) -> int:
             excerpts = Excerpts()
             print_lines(console, (line for each in contradicted for line in contradiction(each, excerpts)))
         return CONTRADICTED
-    shortfalls = list(_shortfalls(result, settings.fail_under)) if settings.fail_under else []
+    shortfalls = list(shortfalls_of(result, settings.fail_under)) if settings.fail_under else []
     print_lines(console, (headline("pathproof", "error", each, "under-threshold") for each in shortfalls))
     return UNDER_THRESHOLD if shortfalls else 0
 
 
-def _shortfalls(result: Result, threshold: float) -> Iterator[str]:
+def shortfalls_of(result: Result, threshold: float) -> Iterator[str]:
     for name, coverage in coverage_by_criterion(result).items():
         figure = coverage.with_excuses
         if name not in result.measured:

@@ -3,7 +3,6 @@ import signal
 import subprocess
 import sys
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -21,7 +20,7 @@ def test_help_lists_the_commands_and_loads_no_heavy_library(project):
     assert not {"duckdb", "rich", "pycparser", "networkx", "z3", "clingo"} & set(words)
 
 
-@pytest.mark.parametrize("command", [name for name in COMMANDS if name != "cc" and find_spec(f"pathproof.cli.{name}")])
+@pytest.mark.parametrize("command", [name for name in COMMANDS if name != "cc"])
 def test_every_command_has_help_with_examples(pathproof, capsys, command):
     with pytest.raises(SystemExit, match="0"):
         pathproof(command, "--help")
