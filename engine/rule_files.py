@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from pathproof.datalog import Database, Program
+from pathproof.datalog import Program, open_database
 from pathproof.facts.errors import UserError
 from pathproof.options import DEFAULT_CRITERIA, RULES, SCHEMA, Options, built_in_criteria
 from pathproof.wording import did_you_mean
@@ -13,7 +13,7 @@ def chosen_criteria(options: Options) -> tuple[str, ...]:
     """Those named; or else those that the user's rules define; or else the default ones."""
     own: list[str] = []
     if _datalog_files(options):
-        with Database(_load([], options)) as database:
+        with open_database(_load([], options), options.engine, 1) as database:
             own = sorted({str(name) for name, _ in database.rows("criterion")} - built_in_criteria().keys())
     known = [*built_in_criteria(), *own]
     for name in options.criteria:
@@ -29,7 +29,9 @@ def load_rules(criteria: Iterable[str], options: Options) -> Program:
 
 
 def _load(criteria: list[Path], options: Options) -> Program:
-    return Program.load([SCHEMA, *sorted(RULES.glob("*.dl")), *criteria, *_datalog_files(options)], [RULES])
+    return Program.load(
+        [SCHEMA, *sorted(RULES.glob("*.dl")), *criteria, *_datalog_files(options)], [RULES], options.engine
+    )
 
 
 def _datalog_files(options: Options) -> list[Path]:

@@ -24,6 +24,7 @@ class Contract:
     callbacks: bool = False
     returns: bool = True
     finds: str | int | None = None
+    echoes: str = ""
     range: tuple[int, int] | None = None
     standard: bool = False
 

@@ -31,6 +31,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from pathproof.changes import History
+    from pathproof.query import remembering
     from pathproof.report.changes import check_format, write_changes
     from pathproof.report.publish import check_destination, open_output, publish
 
@@ -40,7 +41,7 @@ def run(arguments: Namespace) -> int:
     check_destination(settings)
     if arguments.changes:
         check_format(settings)
-    with analysing(settings, scheduler=arguments.scheduler) as analysis:
+    with analysing(settings, scheduler=arguments.scheduler) as analysis, remembering(analysis):
         result = analysis.result
     history, status = History(settings, result.criteria), 0
     if arguments.changes:

@@ -1,7 +1,8 @@
-"""What the C library's searches tell of the bytes that the program itself reads."""
+"""What the C library's functions on bytes and strings promise of their results."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pathproof.facts.arithmetic import fits
@@ -15,6 +16,27 @@ if TYPE_CHECKING:
     from pathproof.prove.values import Values
 
 _BYTE = Scalar("int", 8)
+_EOF = -1
+
+
+def _call_of(values: Values, returned: Visit) -> tuple[Visit, Callable[..., None]]:
+    """Where the call started, and a function that requires one of some literals once it has returned."""
+    circuit = values.scene.circuit
+    calling = next(each for each in returned.path_back() if each.frame is returned.frame and each.node == returned.call)
+    reason = Reason("contract", calling.points[-1])
+    return calling, lambda *options: circuit.require(returned.guard, returned.guard, circuit.any(*options), reason)
+
+
+def constrain_echo(values: Values, call: Call, echoes: str, returned: Visit, result: Term) -> None:
+    """`echoes` is as in library.toml."""
+    if call.arguments and call.arguments[0].type == result.type:
+        terms, circuit = values.terms, values.scene.circuit
+        calling, require = _call_of(values, returned)
+        given, failed = values.term(call.arguments[0], calling, []), circuit.test(result, _EOF, _EOF)
+        byte = terms.convert(terms.convert(given, _BYTE), result.type)
+        require(failed, circuit.test(terms.apply("==", [result, byte], TRUTH), 1, 1))
+        if echoes == "unless EOF":
+            require(failed, -circuit.test(given, _EOF, _EOF))
 
 
 def constrain_search(values: Values, call: Call, finds: str | int, returned: Visit, result: Term) -> None:
@@ -26,11 +48,7 @@ def constrain_search(values: Values, call: Call, finds: str | int, returned: Vis
         return
     if result.type == TRUTH:
         return
-    calling = next(each for each in returned.path_back() if each.frame is returned.frame and each.node == returned.call)
-    reason = Reason("contract", calling.points[-1])
-
-    def require(*options: int) -> None:
-        circuit.require(returned.guard, returned.guard, circuit.any(*options), reason)
+    calling, require = _call_of(values, returned)
 
     def byte(cell: Cell) -> Term:
         return terms.convert(values.memory.after(cell, returned).term, _BYTE)

@@ -27,7 +27,7 @@ from pathproof.prove.circuit import Reason
 from pathproof.prove.dereferences import constrain_dereferenced
 from pathproof.prove.memory import Memory
 from pathproof.prove.scene import Scene, Visit
-from pathproof.prove.strings import constrain_search
+from pathproof.prove.strings import constrain_echo, constrain_search
 from pathproof.prove.terms import Term, Terms
 
 
@@ -151,6 +151,8 @@ class Values:
         result = self.terms.any(type, bounds)
         if contract and contract.finds is not None and self._knowledge.searches_steady_memory(call):
             self._searches.append((call, contract.finds, visit, result))
+        if contract and contract.echoes and bounds:
+            constrain_echo(self, call, contract.echoes, visit, result)
         return Definition(result)
 
     def _returns(self, visit: Visit, type: Scalar) -> Iterator[tuple[int, Definition]]:
