@@ -17,7 +17,7 @@ def distinct(compilations: Iterable[Compilation]) -> list[Compilation]:
     for each in dict.fromkeys(compilations):
         flags = tuple(word for word in each.command if not _WITHOUT_OWN_MEANING.match(word))
         alike[each.file.resolve(), flags].append(each)
-    kept = []
+    kept: list[Compilation] = []
     for group in alike.values():
         kept += {_text_of(each): each for each in reversed(group)}.values() if len(group) > 1 else group
     return sorted(kept, key=lambda each: each.order)
