@@ -23,7 +23,7 @@ from pathproof.patterns import patterns_of
 from pathproof.predicates import Predicates
 from pathproof.prove import knowledge
 from pathproof.prove.program import ProgramProver
-from pathproof.prove.setting import BUDGETS
+from pathproof.prove.setting import budget_for
 from pathproof.prove.user_rules import read_user_rules
 from pathproof.prove.workers import Prover, prove_functions
 from pathproof.routes import Route
@@ -162,7 +162,7 @@ class Analysis:
         """The routes that are infeasible, with the patterns that prove it."""
         prove_legs = partial(
             prove_functions,
-            Prover(self.knowledge, BUDGETS[self.options.effort], self._user_rules, self._store),
+            Prover(self.knowledge, budget_for(self.options.effort, self.program), self._user_rules, self._store),
             jobs=self.options.jobs,
             executor=self._executor,
             progress=partial(self._progress, "proving"),

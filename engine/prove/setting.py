@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pathproof.facts.program import Body
+from pathproof.facts.program import Body, Program
 from pathproof.model import PatternClass
 from pathproof.prove.knowledge import Knowledge
 
@@ -31,9 +31,18 @@ class Budget(NamedTuple):
 BUDGETS = {
     "low": Budget(8_000, 1_000_000, 50_000, 0, 0, 0, 0, 1, 0, 0),
     "normal": Budget(12_000, 3_000_000, 100_000, 700, 500_000, 250, 600, 120, 300, 1_500_000),
-    "high": Budget(40_000, 200_000_000, 1_000_000, 5_000, 50_000_000, 2_000, 6_000, 2_000, 2_000, 50_000_000),
+    "high": Budget(40_000, 200_000_000, 1_000_000, 3_000, 20_000_000, 800, 2_000, 600, 1_000, 8_000_000),
 }
 _DEEPEST_CALLERS = 6
+_SMALL_PROGRAM = 2_000
+
+
+def budget_for(effort: str, program: Program) -> Budget:
+    """A small program has few scenes, and so can afford larger ones."""
+    budget = BUDGETS[effort]
+    if sum(len(body.starts) for body in program.bodies) > _SMALL_PROGRAM:
+        return budget
+    return budget._replace(inlined=budget.inlined * 3, small_scene=budget.small_scene * 3)
 
 
 class Setting(NamedTuple):
@@ -124,7 +133,7 @@ class _Builder:
         self._callees, self._height = callees, height
 
     def build(self, root: Body, room: int) -> Plan:
-        """Callees are inlined breadth first, and those of the subject before those of its callers."""
+        """Callees are inlined breadth first, small ones first, and those of the subject before those of its callers."""
         top = Plan(root, self._height(root))
         # Each entry has the functions above it, how often it is copied, and whether it must surely return.
         spine: list[tuple[Plan, tuple[Body, ...], int, bool]] = [(top, (), 1, False)]
@@ -140,7 +149,7 @@ class _Builder:
             plan, above, copies, must_return = pending.popleft()
             counts = self._knowledge.layout(plan.body).copies(plan.doubled_height)
             early = _early_calls(plan.body)
-            for call in plan.body.calls:
+            for call in sorted(plan.body.calls, key=self._callee_size):
                 at = self._knowledge.program.points[call].node
                 if at not in counts or plan.body.starts[at] in self._knowledge.tangled:
                     continue
@@ -156,6 +165,10 @@ class _Builder:
                         plan.inlined[call] = inner
                         pending.append((inner, (*above, plan.body), copies * counts[at], is_early))
         return top
+
+    def _callee_size(self, call: int) -> int:
+        callee = self._knowledge.bodies.get(self._knowledge.must_call.get(call, 0))
+        return len(callee.starts) if callee else 0
 
     def _inlinable(self, call: int, above: tuple[Body, ...], must_return: bool) -> Body | None:
         callee = self._knowledge.bodies.get(self._knowledge.must_call.get(call, 0))
