@@ -137,9 +137,12 @@ class Database:
         listed = self._evaluate_if_small(stratum, given) if stratum.rules else given
         if listed is None:
             rules = rules_that_can_fire(stratum.rules, {name for name in given if given[name]}, self._counts)
+            # The rules may read a relation of this stratum that has only given rows.
+            derived = {rule.head.relation for rule in rules}
+            listed = {name: rows for name, rows in given.items() if name not in derived}
+            self._listed |= listed
             sizes = self._tables.evaluate(stratum, rules, given) if rules else {}
             self._counts |= sizes
-            listed = {name: rows for name, rows in given.items() if name not in sizes}
         self._listed |= listed
         self._counts |= {name: len(rows) for name, rows in listed.items()}
 

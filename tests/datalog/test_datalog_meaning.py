@@ -137,3 +137,16 @@ def test_a_true_nullary_relation_has_one_empty_row(derive):
 def test_a_relation_may_have_very_many_rules(derive):
     rules = "".join(f"out(X + {2 * index}) :- edge(X, 2)." for index in range(1100))
     assert len(derive(PRELUDE + N + rules)) == 1100
+
+
+def test_a_recursive_rule_reads_a_relation_whose_own_rules_cannot_fire(derive, engine):
+    text = """
+    .decl never(X: number)
+    .decl seed(X: number)
+    seed(1).
+    seed(X) :- out(X), never(X).
+    .decl out(X: number)
+    out(X) :- seed(X).
+    out(X + 1) :- out(X), seed(_), X < 3.
+    """
+    assert derive(text) == [(1,), (2,), (3,)]
