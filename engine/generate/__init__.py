@@ -1,0 +1,1 @@
+"""Finds inputs that run the obligations which are still unknown."""
