@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 _TYPES = ("int", "int", "int", "unsigned", "signed char", "unsigned char", "short", "unsigned short", "long", "_Bool")
 _CONSTANTS = ("0", "0", "0", "1", "1", "2", "3", "4", "5", "-1", "7", "8", "127", "128", "255", "256", "-128", "65535")
 _LARGE_CONSTANTS = ("2147483647", "(-2147483647 - 1)", "4294967295u", "2147483648u", "1u", "0u", "4294967296LL")
+_FLOATS = ("0.0", "-0.0", "1.0", "1", "-1.0", "0.5f", "0.1", "0.1f", "2.0", "1e30f", "1e-30f", "1e300", "16777217")
 _COMPARISONS = ("==", "==", "!=", "<", "<=", ">", ">=")
 _INPUT_BYTES = (0, 0, 0, 1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 126, 127, 128, 129, 254, 255)
 _PREAMBLE = """\
@@ -42,6 +43,7 @@ class _Scope:
     pointers: list[str] = field(default_factory=list)
     records: list[str] = field(default_factory=list)  # Each ends with . or ->
     counters: list[str] = field(default_factory=list)
+    floats: list[str] = field(default_factory=list)
     depth: int = 0
     in_loop: bool = False
 
@@ -61,6 +63,7 @@ class _Generator:
         self.wraps = chance.random() < 0.4
         self._jumps = not plain and chance.random() < 0.15
         self._sorts = not plain and chance.random() < 0.2
+        self._has_floats = not plain and chance.random() < 0.25
         self._memory = chance.choice((0.0, 0.15, 0.3, 0.5))  # How often an lvalue is more than a name.
         self._constants = ["0", "1", "2", *chance.sample(_CONSTANTS, 3)]
         self._constants += chance.sample(_LARGE_CONSTANTS, chance.randrange(2))
@@ -85,6 +88,8 @@ class _Generator:
         scope = _Scope(pointers=["shared"], records=["record.", "heap->"])
         for _ in range(self._chance.randint(1, 2)):
             scope = self._declare(scope, self._pick("static ", "static ", ""), self._pick(*self._constants))
+        if self._has_floats:
+            scope = self._declare_float(scope, "static ", self._pick(*_FLOATS))
         if self._sorts:
             self._lines.append("static int order(const void *x, const void *y) {")
             self._lines += [
@@ -110,6 +115,20 @@ class _Generator:
         self._say(scope, f"{storage}{type} {name} = {value};")
         return replace(scope, variables=[*scope.variables, name], ints=scope.ints + [name] * (type == "int"))
 
+    def _declare_float(self, scope: _Scope, storage: str, value: str) -> _Scope:
+        name = self._name("x")
+        self._say(scope, f"{storage}{self._pick('float', 'double')} {name} = {value};")
+        return replace(scope, floats=[*scope.floats, name])
+
+    def _float(self, scope: _Scope, height: int) -> str:
+        """Infinities, NaNs and both zeros are common."""
+        if height == 0 or self._maybe(0.4):
+            whole = f"({self._pick('float', 'double')}){self._pick(*scope.variables)}"
+            return self._pick(*scope.floats, scope.floats[-1], self._pick(*_FLOATS), whole)
+        left, right = f"(double){self._float(scope, height - 1)}", self._float(scope, height - 1)
+        forms = [f"({left} {op} {right})" for op in "+-*//"]
+        return self._pick(*forms, f"({left} * {left})", f"(- {left})", f"(float){left}", f"__builtin_fabs({left})")
+
     def _function(self, scope: _Scope) -> None:
         name, first, second, pointer = (self._name(prefix) for prefix in "faap")
         self._lines.append(
@@ -128,6 +147,8 @@ class _Generator:
     def _body(self, scope: _Scope, source: str) -> None:
         for _ in range(self._chance.randint(1, 2) + bool(source)):
             scope = self._declare(scope, "", source or self._right_side(scope))
+        if self._has_floats:
+            scope = self._declare_float(scope, "", self._float(scope, 2))
         if self._maybe(self._memory):
             name = self._name("r")
             self._say(scope, f"struct rec {name} = {self._pick('record', '{0}', f'{{.b = {self._value(scope, 2)}}}')};")
@@ -222,6 +243,9 @@ class _Generator:
         if calls and self._maybe(0.12):
             effect = self._pick(self._call(scope), f"({self._pick(*scope.variables)} = {self._call(scope)})")
             return f"{effect} {self._pick(*_COMPARISONS)} {self._pick(*self._constants)}"
+        if scope.floats and self._maybe(0.6):
+            tested = self._pick(*scope.floats, self._float(scope, 1))
+            return self._pick(f"!{tested}", *(f"{tested} {op} {self._float(scope, 0)}" for op in _COMPARISONS))
         if self._maybe(self._memory / 5):
             return f"{self._pick(*scope.pointers)} {self._pick('==', '!=')} {self._address(scope)}"
         left = self._value(scope, height // 2) if self._maybe(0.3) else self._lvalue(scope)
@@ -283,6 +307,8 @@ class _Generator:
         if scope.depth > 1 and self._maybe(0.18):
             leaves = ["break;", "continue;"] * 2 * scope.in_loop + ["longjmp(escape, 1);"] * 2 * self._jumps
             return self._pick(*[f"return {self._value(scope, 1)};"] * 3, "exit(2);", *leaves)
+        if scope.floats and self._maybe(0.4):
+            return f"{self._pick(*scope.floats)} = {self._float(scope, 2)};"
         if self._maybe(self._memory / 2):
             target, source = (
                 f"*{each[:-2]}" if each[-1] == ">" else each[:-1] for each in self._chance.sample(scope.records, 2)

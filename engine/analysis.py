@@ -8,9 +8,10 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from pathproof import obligations, routes
+from pathproof.contracts import read_contracts
 from pathproof.datalog import Database, open_database
 from pathproof.facts.c.unit import read_unit
-from pathproof.facts.compilation import Compilation
+from pathproof.facts.compilation import Compilation, display_path
 from pathproof.facts.errors import UserError
 from pathproof.facts.export import export, source_rows
 from pathproof.facts.ir import Unit
@@ -66,8 +67,12 @@ class Analysis:
         self.criteria = chosen_criteria(options)
         self._progress: Progress = progress or (lambda phase, done, total: None)
         self._executor, self._store = executor, store
-        self._user_rules = read_user_rules([file for file in options.rules if file.suffix == ".lp"])
-        self._notices: list[Notice] = []
+        self._user_rules = read_user_rules(options.consistency_files)
+        self._contracts = read_contracts(options.contract_files)
+        self._notices = [
+            Notice("trusted-contracts", "the proofs take these contracts on trust", display_path(file))
+            for file in options.contract_files
+        ]
 
     @cached_property
     @_building()
@@ -83,7 +88,7 @@ class Analysis:
                 )
             units.append(unit)
             self._progress("reading", len(units), len(tasks))
-        return Program(units)
+        return Program(units, self._contracts)
 
     @cached_property
     @_building()
@@ -125,7 +130,7 @@ class Analysis:
     def database(self) -> Database:
         database = open_database(load_rules(self.criteria, self.options), self.options.engine, self.options.jobs)
         # No shipped rule reads the source text, which is most of the facts.
-        for name, rows in (self.facts if self.options.rules else self._tables.rows).items():
+        for name, rows in (self.facts if self.options.datalog_files else self._tables.rows).items():
             database.insert(name, rows)
         return database
 

@@ -24,6 +24,18 @@ class Options:
     jobs: int = 1
     limit: int = 3000  # The most pairs listed for one object, or paths for one function.
 
+    @property
+    def consistency_files(self) -> list[Path]:
+        return [file for file in self.rules if file.suffix == ".lp"]
+
+    @property
+    def contract_files(self) -> list[Path]:
+        return [file for file in self.rules if file.suffix == ".toml"]
+
+    @property
+    def datalog_files(self) -> list[Path]:
+        return [file for file in self.rules if file not in self.consistency_files + self.contract_files]
+
 
 def built_in_criteria() -> dict[str, Path]:
     """Each is the rule file of its name."""

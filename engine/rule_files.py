@@ -12,7 +12,7 @@ from pathproof.wording import did_you_mean
 def chosen_criteria(options: Options) -> tuple[str, ...]:
     """Those named; or else those that the user's rules define; or else the default ones."""
     own: list[str] = []
-    if _datalog_files(options):
+    if options.datalog_files:
         with open_database(_load([], options), options.engine, 1) as database:
             own = sorted({str(name) for name, _ in database.rows("criterion")} - built_in_criteria().keys())
     known = [*built_in_criteria(), *own]
@@ -30,9 +30,5 @@ def load_rules(criteria: Iterable[str], options: Options) -> Program:
 
 def _load(criteria: list[Path], options: Options) -> Program:
     return Program.load(
-        [SCHEMA, *sorted(RULES.glob("*.dl")), *criteria, *_datalog_files(options)], [RULES], options.engine
+        [SCHEMA, *sorted(RULES.glob("*.dl")), *criteria, *options.datalog_files], [RULES], options.engine
     )
-
-
-def _datalog_files(options: Options) -> list[Path]:
-    return [file for file in options.rules if file.suffix != ".lp"]

@@ -33,10 +33,15 @@ class Scalar(NamedTuple):
     kind: Literal["int", "pointer", "float", "other"]
     bits: int = 0
     signed: bool = False
+    is_ieee: bool = False  # A float or double that the compiler keeps to IEEE 754, with no excess precision.
 
     @property
     def is_ordered(self) -> bool:
         return self.kind == "int" or self.kind == "pointer"
+
+    @property
+    def has_model(self) -> bool:
+        return self.is_ordered or self.is_ieee
 
     @property
     def may_hold_address(self) -> bool:
@@ -109,6 +114,7 @@ class Operation:
 
     convert: to `type`. neg: unary minus. member, step: a pointer plus bytes, to a member or by arithmetic.
     distance: between two pointers. unknown: any value, and the addresses among its operands escape.
+    rank: the float that has this rank, as in floats.py.
     """
 
     op: str

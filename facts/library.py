@@ -25,6 +25,7 @@ class Contract:
     returns: bool = True
     finds: str | int | None = None
     echoes: str = ""
+    absolute: bool = False
     range: tuple[int, int] | None = None
     standard: bool = False
 

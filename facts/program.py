@@ -1,13 +1,14 @@
 """Links units into one program, and numbers every point that an obligation can name."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
 from pathproof.facts.ir import Branch, Call, Decision, Function, Span, Store, Symbol, Trait, Unit
+from pathproof.facts.library import Contract
 
 
 class Kind(Enum):
@@ -93,8 +94,9 @@ class Program:
 
     FIRST_POINT = 8
 
-    def __init__(self, units: Sequence[Unit]) -> None:
+    def __init__(self, units: Sequence[Unit], contracts: Mapping[str, Contract] | None = None) -> None:
         self.units = units
+        self.contracts = contracts or {}  # The user's own.
         self.points: dict[int, Point] = {}
         self.bodies = [Body(each, number, unit.hosted) for number, unit in enumerate(units) for each in unit.functions]
         self.definitions: dict[str, list[Body]] = defaultdict(list)

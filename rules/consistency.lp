@@ -25,7 +25,7 @@ on(1).
 { on(Gate) } :- free(Gate).
 { on(Gate) : exit(Guard, Gate) } 1 :- on(Guard), exit(Guard, _).
 :- closed(Guard), on(Guard), not on(Gate) : exit(Guard, Gate).
-on(Gate) :- all(Gate, _), on(Input) : all(Gate, Input).
+on(Gate) :- all(Gate, _), on(Input) : all(Gate, Input), Input > 0; not on(-Input) : all(Gate, Input), Input < 0.
 on(Gate) :- any(Gate, Input), on(Input).
 on(Gate) :- any(Gate, Input), Input < 0, not on(-Input).
 on(Gate) :- test(Gate, Term, Low, Past), at_least(Term, Low), not at_least(Term, Past).
@@ -50,6 +50,7 @@ next(Term, Rank, Next) :-
 :- next(Term, Rank, Next), at_least(Term, Next), not at_least(Term, Rank).
 
 picks(Term, Operand) :- arm(Reason, Term, Guard, Operand), given(Reason), on(Guard).
+picks(Term, Operand) :- arm(Reason, Term, Guard, Operand), given(Reason), Guard < 0, not on(-Guard).
 :- picks(Term, Operand), open(Term, Rank), at_least(Term, Rank), not at_least(Operand, Rank).
 :- picks(Term, Operand), open(Term, Rank), not at_least(Term, Rank), at_least(Operand, Rank).
 

@@ -38,7 +38,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def cheapest_probes(options: Options) -> Probes:
-    if options.rules:
+    if options.datalog_files:
         return Probes.ROUTES
     if unknown := [name for name in options.criteria if name not in built_in_criteria()]:
         remedy = did_you_mean(unknown[0], built_in_criteria(), "see `pathproof run --help`")

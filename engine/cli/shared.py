@@ -45,7 +45,7 @@ def add_analysis_options(parser: ArgumentParser) -> None:
     add("--unit", action="store_true", default=None, help="every function is called from outside, static ones too")
     add("--stub", dest="stubs", action="append", metavar="G", help="G may do anything; repeatable")
     add("--function", dest="functions", action="append", metavar="F", help="report only what starts in F; repeatable")
-    add("--rules", action="append", type=Path, metavar="FILE", help="your own Datalog rules; repeatable")
+    add("--rules", action="append", type=Path, metavar="FILE", help="your own .dl, .lp or contract file; repeatable")
     add("--engine", choices=ENGINES, help=f"what runs the rules (default: {Options.engine})")
     add("--effort", choices=EFFORTS, help=f"how hard the prover tries (default: {Options.effort})")
     limit = f"list at most N pairs of one object, or paths of one function (default: {Options.limit})"

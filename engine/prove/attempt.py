@@ -31,6 +31,7 @@ class Attempt:
         user_rules: UserRules | None = None,
     ) -> None:
         self._setting, self._budget, self._user_rules = setting, budget, user_rules
+        self.has_free_entry = plan.is_watched
         self._scene = Scene(knowledge, plan, setting.callees)
         # Solving grows faster than a scene does, and finds less, so a large scene gets a smaller budget.
         shrink = 1 + len(self._scene.visits) // budget.small_scene

@@ -43,7 +43,7 @@ def size_of(place: Place) -> int:
     """In bits, and perhaps too large if the place has an index."""
     if place.index is None:
         return place.end - place.start
-    return -(-place.type.bits // 8) * 8 if place.type.is_ordered else FAR
+    return -(-place.type.bits // 8) * 8 if place.type.has_model else FAR
 
 
 @dataclass(slots=True, eq=False)

@@ -8,7 +8,7 @@ from pathproof.prove.attempt import Attempt
 from pathproof.prove.explain import Proof
 from pathproof.prove.knowledge import Knowledge
 from pathproof.prove.legs import Leg
-from pathproof.prove.setting import CHEAP, STRONGEST, WEAKER, Budget, Plan, Planner, Setting
+from pathproof.prove.setting import CHEAP, NEAR, STRONGEST, WEAKER, Budget, Plan, Planner, Setting
 from pathproof.prove.user_rules import UserRules
 
 Proofs = dict[Leg, tuple[Proof, ...]]
@@ -30,8 +30,12 @@ class FunctionProver:
         strong, attempts = self._refute(open_legs if is_small else [], STRONGEST)
         # Z3 may have run out of work, or the function may be too large for it.
         settled = set(strong).union(*(each.witnessed for each in attempts))
-        cheap, cheap_attempts = self._refute(self._affordable([leg for leg in open_legs if leg not in settled]), CHEAP)
-        waiting = {**cheap, **strong}
+        unsettled = [leg for leg in open_legs if leg not in settled]
+        cheap, cheap_attempts = self._refute(self._affordable(unsettled), CHEAP)
+        # A path that was found from a free entry may be one that no caller allows.
+        doubted = open_legs if is_small and attempts and attempts[0].has_free_entry else unsettled * is_small
+        near, near_attempts = self._refute([leg for leg in doubted if leg not in strong and leg not in cheap], NEAR)
+        waiting = {**cheap, **strong, **near}
         dead = {leg.points[0] for leg in waiting if len(leg.points) == 1}
         # A leg through a dead point contains that point's pattern, and needs none of its own.
         containing = [
@@ -40,11 +44,9 @@ class FunctionProver:
         for leg in containing:
             del waiting[leg]
         for setting in WEAKER:
-            self._explain(
-                *self._refute([leg for leg in waiting if setting.solver == "clingo" or leg in strong], setting),
-                waiting,
-                proofs,
-            )
+            hopeful = waiting if setting.solver == "clingo" else near if setting.is_near else strong
+            self._explain(*self._refute([leg for leg in waiting if leg in hopeful], setting), waiting, proofs)
+        self._explain([leg for leg in waiting if leg in near], near_attempts, waiting, proofs)
         self._explain([leg for leg in waiting if leg in cheap], cheap_attempts, waiting, proofs)
         self._explain(list(waiting), attempts, waiting, proofs)
         for leg in containing:

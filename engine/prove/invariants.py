@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from itertools import combinations, islice, permutations
 from typing import NamedTuple
 
-from pathproof.facts.arithmetic import COMPARISONS, fits
+from pathproof.facts.arithmetic import COMPARISONS, limits
+from pathproof.facts.floats import INFINITY, number_at
 from pathproof.prove.cells import Cell, Definition
 from pathproof.prove.circuit import FALSE, TRUE, Claim, Cone
 from pathproof.prove.scene import Skip, Visit
@@ -81,13 +82,11 @@ class Guesser:
         equalities: dict[Cell, list[_Guess]] = {}
         numbers = {cell: self._numbers_for(skip, cell, term) for cell, term in cells.items()}
         for cell in cells:
-            for number in numbers[cell]:
-                constant = self._terms.const(number, cell.type)
-                for op in ("<=", ">=", "!=") if cell.type.kind == "int" else ("!=",):
-                    yield self._relation(cell, op, constant, str(number))
-            equalities[cell] = [
-                self._relation(cell, "==", self._terms.const(each, cell.type), str(each)) for each in numbers[cell]
-            ]
+            constants = [self._terms.const(number, cell.type) for number in numbers[cell]]
+            for constant in constants:
+                for op in ("<=", ">=", "!=") if cell.type.kind != "pointer" else ("!=",):
+                    yield self._relation(cell, op, constant, _spelled(constant))
+            equalities[cell] = [self._relation(cell, "==", each, _spelled(each)) for each in constants]
         for cell, term in cells.items():
             yield from self._against_steady_values(skip, cell, term)
         related = [cell for cell in cells if cell.type.kind == "int" and cell.type.bits > 1][:_MOST_RELATED]
@@ -119,9 +118,9 @@ class Guesser:
                 seen.add(each)
                 pending += each.operands if each.op == "merge" else ()
                 found.update([each.low] if each.op == "const" else each.detail[1::2] if each.op == "table" else ())
-        return sorted((each for each in found if fits((each, each), cell.type)), key=lambda each: (abs(each), each))[
-            :_MOST_CONSTANTS
-        ]
+        low, high = (-INFINITY, INFINITY) if cell.type.is_ieee else limits(cell.type)
+        possible = (each for each in found if low <= each <= high)
+        return sorted(possible, key=lambda each: (abs(each), each))[:_MOST_CONSTANTS]
 
     def _against_steady_values(self, skip: Skip, cell: Cell, term: Term) -> Iterator[_Guess]:
         first = self._memory.before(cell, skip.visit).term
@@ -168,7 +167,8 @@ class Guesser:
             right = other if isinstance(other, Term) else self._memory.after(other, visit).term
             return self._compare(op, self._memory.after(cell, visit).term, right)
 
-        return _Guess(f"{_name(cell)} {op} {name}", literal)
+        is_true_of_nan = cell.type.is_ieee and op == ">="
+        return _Guess(f"!({_name(cell)} < {name})" if is_true_of_nan else f"{_name(cell)} {op} {name}", literal)
 
     def _either(self, one: _Guess, other: _Guess) -> _Guess:
         return _Guess(
@@ -178,6 +178,10 @@ class Guesser:
 
 def _both_ways(equality: _Guess) -> tuple[_Guess, _Guess]:
     return equality, _Guess(equality.text.replace(" == ", " != "), lambda visit: -equality.literal(visit))
+
+
+def _spelled(constant: Term) -> str:
+    return str(number_at(constant.low) if constant.type.is_ieee else constant.low)
 
 
 def _name(cell: Cell) -> str:

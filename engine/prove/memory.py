@@ -152,7 +152,7 @@ class Memory:
             term = self._values.part(
                 action.value, visit, cell.spot.offset - spot.offset, cell.spot.size, cell.type, inputs
             )
-        elif place.type.is_ordered and (spot.size, place.type.bits) == (cell.spot.size, cell.type.bits):
+        elif _reads_back(place.type, cell.type) and spot.size == cell.spot.size:
             term = self._terms.convert(self._values.term(action.value, visit, inputs), cell.type)
         else:
             return self._unknown(cell)
@@ -246,7 +246,7 @@ class Memory:
         if spot.index is not None:
             return (
                 self._look_up(cell, value, spot.index)
-                if isinstance(value, Aggregate) and spot.index.type.bits > 8
+                if isinstance(value, Aggregate) and spot.index.type.bits > 8 and cell.type.is_ordered
                 else None
             )
         if value.type.kind == "other":
@@ -266,6 +266,11 @@ class Memory:
             elif value.type == cell.type or value.type.kind == "other" or not cell.is_member:
                 return None
         return Definition(self._terms.table(index, entries, cell.type)) if table.plain else None
+
+
+def _reads_back(written: Scalar, read: Scalar) -> bool:
+    """Whether reading is converting. It is not between the bits of a float and those of an integer."""
+    return written.bits == read.bits and ((written.is_ordered and read.is_ordered) or written.is_ieee & read.is_ieee)
 
 
 def _anywhere_in(place: Place, base: Variable | Term, offset: int) -> Spot:

@@ -26,7 +26,8 @@ Answer = dict[int, tuple[Proof, ...]]
 @cache
 def _prover_version() -> str:
     """The code and rules that turn a task into its proofs."""
-    files = [*sorted(Path(__file__).parent.glob("*.py")), RULES / "consistency.lp", SCHEMA.with_name("arithmetic.py")]
+    files = [*sorted(Path(__file__).parent.glob("*.py")), RULES / "consistency.lp"]
+    files += map(SCHEMA.with_name, ("arithmetic.py", "floats.py"))
     return fingerprint(
         [each.read_bytes() for each in files], [version(each) for each in ("pathproof", "clingo", "z3-solver", "numpy")]
     )

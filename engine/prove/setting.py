@@ -51,6 +51,7 @@ class Setting(NamedTuple):
     solver: str
     callers: bool
     callees: bool
+    is_near: bool = False  # Only direct callers are shown. That keeps scenes small, and allows for recursion.
 
     @property
     def kind(self) -> PatternClass:
@@ -58,12 +59,13 @@ class Setting(NamedTuple):
 
 
 CHEAP, STRONGEST = Setting("clingo", True, True), Setting("z3", True, True)
+NEAR = STRONGEST._replace(is_near=True)
 WEAKER = [
-    Setting(solver, callers, callees)
-    for callers, callees in ((False, False), (True, False), (False, True))
-    for solver in ("clingo", "z3")
+    *(Setting(solver, callers, False) for callers in (False, True) for solver in ("clingo", "z3")),
+    NEAR._replace(callees=False),
+    *(Setting(solver, False, True) for solver in ("clingo", "z3")),
 ]
-SETTINGS = [*WEAKER, CHEAP, STRONGEST]
+SETTINGS = [*WEAKER, CHEAP, NEAR, STRONGEST]
 
 
 @dataclass(eq=False)
@@ -95,9 +97,21 @@ class Planner:
         largest = self._budget.largest_for_z3 if is_z3 else self._budget.largest
         if len(self._knowledge.layout(subject).reached) > largest:
             return []
-        covered, roots = self._surroundings(subject) if is_z3 and setting.callers else (set(), [subject])
+        if setting.is_near:
+            covered, roots = {subject.number}, self._direct_callers(subject)
+        else:
+            covered, roots = self._surroundings(subject) if is_z3 and setting.callers else (set(), [subject])
         builder = _Builder(self._knowledge, subject, covered, setting.callees, lambda body: self._height(body, largest))
         return [builder.build(root, self._budget.inlined if is_z3 and setting.callees else 0) for root in roots]
+
+    def _direct_callers(self, subject: Body) -> list[Body]:
+        """None if they are too large, or are what the other settings show."""
+        knowledge = self._knowledge
+        callers = [knowledge.program.points[call].body for call in knowledge.callers[subject.number]]
+        roots = list(dict.fromkeys(callers))
+        size = sum(map(self.size, roots)) + len(callers) * self.size(subject)
+        is_new = subject.number not in knowledge.roots and self._surroundings(subject)[0] != {subject.number}
+        return roots if is_new and size <= self._budget.callers else []
 
     def _surroundings(self, subject: Body) -> tuple[set[int], list[Body]]:
         """The functions whose every call will be shown, and those that start with a free entry."""
@@ -138,8 +152,9 @@ class _Builder:
         # Each entry has the functions above it, how often it is copied, and whether it must surely return.
         spine: list[tuple[Plan, tuple[Body, ...], int, bool]] = [(top, (), 1, False)]
         for plan, above, _, _ in spine:
-            plan.is_watched = plan.body is self._subject
-            for call in plan.body.calls:
+            # A subject that calls itself is first shown as its own caller.
+            plan.is_watched = plan.body is self._subject and (plan is not top or not self._covered)
+            for call in () if plan.is_watched else plan.body.calls:
                 for callee in sorted(self._covered.intersection(self._knowledge.targets.get(call, ()))):
                     body = self._knowledge.bodies[callee]
                     plan.detours.setdefault(call, []).append(detour := Plan(body, self._height(body)))

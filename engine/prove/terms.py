@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from itertools import count
 
 from pathproof.facts.arithmetic import COMPARISONS, Range, fits, fold, limits, result_range
+from pathproof.facts.floats import INFINITY, NAN
 from pathproof.facts.ir import Scalar
 
 TRUTH = Scalar("int", 1)
+RANK = Scalar("float", 64, True, True)  # Of the terms for floats and doubles alike.
 _COMMUTING = {"+", "*", "&", "|", "^", "==", "!="}
 _MIRRORED = {">": "<", ">=": "<="}
 
@@ -60,10 +62,12 @@ class Terms:
         return self._known[key]
 
     def const(self, value: int, type: Scalar) -> Term:
-        return self._make("const", (), type, (value, value))
+        return self._make("const", (), RANK if type.is_ieee else type, (value, value))
 
     def any(self, type: Scalar, bounds: Range | None = None) -> Term:
         """A type with no model gives a stand-in, which must be no operand."""
+        if type.is_ieee:
+            return Term(next(self._numbers), "any", (), RANK, *bounds or (-INFINITY, NAN))
         type = type if type.is_ordered else TRUTH
         return Term(next(self._numbers), "any", (), type, *bounds or limits(type))
 
@@ -89,7 +93,9 @@ class Terms:
 
     def convert(self, term: Term, type: Scalar) -> Term:
         term = term.plain
-        return term if term.type == type else self.apply("convert", [term], type)
+        return (
+            term if term.type == type or (term.type == RANK and type.is_ieee) else self.apply("convert", [term], type)
+        )
 
     def apply(self, op: str, operands: Sequence[Term], type: Scalar, wraps: bool = True) -> Term:
         if all(each.op == "const" for each in operands):

@@ -25,6 +25,7 @@ from pathproof.facts.ir import (
 from pathproof.prove.cells import Definition, Spot, Variable, size_of
 from pathproof.prove.circuit import Reason
 from pathproof.prove.dereferences import constrain_dereferenced
+from pathproof.prove.floats import Floats
 from pathproof.prove.memory import Memory
 from pathproof.prove.scene import Scene, Visit
 from pathproof.prove.strings import constrain_echo, constrain_search
@@ -37,6 +38,7 @@ class Values:
     def __init__(self, scene: Scene, real_callers: bool) -> None:
         self.scene = scene
         self.terms = Terms()
+        self.floats = Floats(self.terms, scene.circuit)
         self.memory = Memory(self, real_callers)
         self.tested: dict[int, list[tuple[Visit, list[Definition]]]] = {}  # What the condition read, by outcome.
         self.addressed: dict[Term, tuple[Variable, Symbol]] = {}
@@ -76,7 +78,7 @@ class Values:
 
     def term(self, value: Value, visit: Visit, inputs: list[Definition], risky: list[Term] | None = None) -> Term:
         """The operations in it that may be undefined are added to `risky`."""
-        if not value.type.is_ordered:
+        if not value.type.has_model:
             return self.terms.any(value.type)
         if isinstance(value, Const):
             return self.terms.const(value.value, value.type)
@@ -98,12 +100,16 @@ class Values:
         return Variable(symbol.key, visit.frame if symbol.storage is Storage.LOCAL else None)
 
     def _operation(self, value: Operation, visit: Visit, inputs: list[Definition], risky: list[Term]) -> Term:
-        if value.op == "unknown" or not all(each.type.is_ordered for each in value.operands):
+        if value.op == "unknown" or not all(each.type.has_model for each in value.operands):
             return self.terms.any(value.type, (0, 1) if value.op in COMPARISONS else None)
         known = len(risky)
         operands = [self.term(each, visit, inputs, risky) for each in value.operands]
         if value.op == "distance":
             return self.terms.any(value.type)
+        if value.type.is_ieee or value.operands[0].type.is_ieee:
+            # An undefined operand may not convert to the same float twice.
+            operands = [self.terms.any(each.type) for each in operands] if risky[known:] else operands
+            return self.floats.apply(value.op, operands, value.operands[0].type, value.type)
         if value.op == "convert":
             return self.terms.convert(operands[0], value.type)
         term = self.terms.apply(value.op, operands, value.type, visit.frame.body.function.wraps)
@@ -147,7 +153,14 @@ class Values:
         if visit.callee is not None:
             return self.memory.merged(list(self._returns(visit.sources[0], type)))
         contract = library_contract(self._knowledge.program, visit.frame.body, call)
-        bounds = contract.range if contract and contract.range and fits(contract.range, type) else None
+        if contract and contract.absolute and [each.type for each in call.arguments] == [type] and type.has_model:
+            calling = next(each for each in visit.path_back() if each.frame is visit.frame and each.node == visit.call)
+            inputs: list[Definition] = []
+            magnitude = self.floats.magnitude(self.term(call.arguments[0], calling, inputs))
+            return Definition(magnitude, calling.points[-1], inputs)
+        bounds = (
+            contract.range if contract and contract.range and type.is_ordered and fits(contract.range, type) else None
+        )
         result = self.terms.any(type, bounds)
         if contract and contract.finds is not None and self._knowledge.searches_steady_memory(call):
             self._searches.append((call, contract.finds, visit, result))

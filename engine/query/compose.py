@@ -26,9 +26,7 @@ _NAME = r"[A-Za-z_?][\w?]*(?:\.[A-Za-z_?][\w?]*)*"
 def split_rules(options: Options) -> tuple[list[Path], Options]:
     """The files that are queries, and the options with only those that extend the analysis."""
     queries = [
-        file
-        for file in options.rules
-        if file.suffix != ".lp" and not re.search(r"\bcriterion\s*\([^()]*\)\s*(\.|:-)", _heads(file))
+        file for file in options.datalog_files if not re.search(r"\bcriterion\s*\([^()]*\)\s*(\.|:-)", _heads(file))
     ]
     return queries, replace(options, rules=tuple(file for file in options.rules if file not in queries))
 

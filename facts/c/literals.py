@@ -6,6 +6,7 @@ from pathproof.facts.arithmetic import wrap
 from pathproof.facts.c.machine import Machine
 from pathproof.facts.c.nodes import CannotModel
 from pathproof.facts.c.types import Array, CType, Integer, Opaque
+from pathproof.facts.floats import literal_rank
 
 _INTEGER = re.compile(r"(0x[0-9a-f]+|0b[01]+|0o?[0-7]*|[1-9][0-9]*)(u?l{0,2}|l{1,2}u)")
 _FLOAT = re.compile(r"(?:0x[0-9a-f.]+p[-+]?\d+|[\d.]+(?:e[-+]?\d+)?)(\w*)")
@@ -17,7 +18,7 @@ _ESCAPES = {"a": 7, "b": 8, "e": 27, "E": 27, "f": 12, "n": 10, "r": 13, "t": 9,
 
 
 def constant(spelling: str, machine: Machine) -> tuple[CType, int | None]:
-    """The value is None unless it is an integer that every compiler agrees on."""
+    """The value is None unless every compiler agrees on it. That of a float is its rank."""
     if spelling in ("true", "false"):
         return machine.integers["_Bool"], int(spelling == "true")
     if spelling == "nullptr":
@@ -30,7 +31,8 @@ def constant(spelling: str, machine: Machine) -> tuple[CType, int | None]:
     if re.fullmatch(r"\d+[ul]*", plain):
         raise CannotModel(f"{spelling} is not a number")
     if (real := _FLOAT.fullmatch(plain)) and real[1] in _FLOAT_SUFFIXES and not plain.rstrip("fl").isdigit():
-        return machine.floats[_FLOAT_SUFFIXES[real[1]]], None
+        type = machine.floats[_FLOAT_SUFFIXES[real[1]]]
+        return type, literal_rank(plain[: real.start(1)], type.scalar.bits) if type.is_ieee else None
     if not re.search(r"(i|j|wb|q|w|d[fdl]?|f\d+x?)[ufl]*$", plain):
         raise CannotModel(f"{spelling} is not a number")
     return Opaque(), None

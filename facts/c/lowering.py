@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from pycparser import c_ast
 
 from pathproof.facts import sites
+from pathproof.facts.c.float_flags import has_strict_floats
 from pathproof.facts.c.graph import GraphBuilder
 from pathproof.facts.c.machine import Machine
 from pathproof.facts.c.nodes import Ast
@@ -60,7 +61,7 @@ class Lowering:
         self.tokens = tokens
         self.parser = Parser(tokens)
         self.source = SourceMap(tokens)
-        self.machine = Machine(target_of(compilation), tokens.predefined)
+        self.machine = Machine(target_of(compilation), tokens.predefined, has_strict_floats(compilation, tokens))
         self.operators = Operators(self.machine, compilation.has_flag(["-fwrapv"], ["-fno-wrapv", "-ftrapv"]))
         self.unit = Unit(hosted=not compilation.has_flag(["-ffreestanding", "-fno-builtin"], ["-fhosted", "-fbuiltin"]))
         self.unit.interposable = compilation.has_flag(["-fPIC", "-fpic"], ["-fno-PIC", "-fno-pic", "-fPIE", "-fpie"])

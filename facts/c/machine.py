@@ -21,7 +21,7 @@ class MemberDeclaration(NamedTuple):
 
 
 class Machine:
-    def __init__(self, target: Target, predefined: dict[str, str]) -> None:
+    def __init__(self, target: Target, predefined: dict[str, str], strict_floats: bool) -> None:
         self.target = target
         self.is_c90 = int(predefined.get("__STDC_VERSION__", "0").rstrip("L")) < 199901
         # Since gcc 13, one enumerator that does not fit an int changes the type of all the others.
@@ -33,7 +33,10 @@ class Machine:
             self.integers[name] = Integer(size, align, name, signed, rank)
             self.integers[f"unsigned {name}"] = Integer(size, align, f"unsigned {name}", False, rank)
         self.integers["signed char"] = Integer(1, 1, "signed char", True, 1)
-        self.floats = {name: Floating(target.sizes[name], target.alignments[name], name) for name in _FLOATS}
+        self.floats = {
+            name: Floating(target.sizes[name], target.alignments[name], name, strict_floats and name != "long double")
+            for name in _FLOATS
+        }
         self.int = self.integers["int"]
         self.size_t, self.ptrdiff_t, self.wchar_t, self.char16_t, self.char32_t = (
             self._integer(predefined.get(f"__{name}_TYPE__", fallback).split())

@@ -66,6 +66,10 @@ def _is_flexible(type: Record) -> bool:
     return any(isinstance(member.type, Array) and not member.type.length for member in type.layout.members)
 
 
+def _constant(value: int, type: Scalar) -> Value:
+    return Operation("rank", (Const(value, Scalar("int", 64, True)),), type) if type.is_ieee else Const(value, type)
+
+
 class Operators:
     def __init__(self, machine: Machine, wraps: bool) -> None:
         self.machine = machine
@@ -75,7 +79,7 @@ class Operators:
 
     def integer(self, value: int | None, type: CType) -> Operand:
         """A constant expression."""
-        return Operand(unknown(type.scalar) if value is None else Const(value, type.scalar), type, constant=True)
+        return Operand(unknown(type.scalar) if value is None else _constant(value, type.scalar), type, constant=True)
 
     def apply(self, op: str, type: Scalar, *values: Value) -> Value:
         if type.is_ordered:
@@ -102,7 +106,7 @@ class Operators:
             raise CannotModel("a condition is not a scalar")
         if isinstance(value, Operation) and value.op in COMPARISONS:
             return value
-        return self.apply("!=", truth, value, Const(0, value.type)) if value.type.is_ordered else unknown(truth)
+        return self.apply("!=", truth, value, _constant(0, value.type)) if value.type.has_model else unknown(truth)
 
     def unary(self, op: str, operand: Operand) -> Operand:
         if op == "!":

@@ -92,10 +92,11 @@ class Integer(Basic):
 @dataclass(frozen=True)
 class Floating(Basic):
     name: str
+    is_ieee: bool
 
     @cached_property
     def scalar(self) -> Scalar:
-        return Scalar("float", 8 * (self.bytes or 0))
+        return Scalar("float", 8 * (self.bytes or 0), is_ieee=self.is_ieee)
 
     @cached_property
     def alias_class(self) -> str:
