@@ -88,7 +88,7 @@ class Analysis:
                 )
             units.append(unit)
             self._progress("reading", len(units), len(tasks))
-        return Program(units, self._contracts)
+        return Program(units, {**self._contracts, **dict.fromkeys(self.options.stubs)})
 
     @cached_property
     @_building()

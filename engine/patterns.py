@@ -18,7 +18,7 @@ def patterns_of(proofs: Iterable[Proof], program: Program, steps: Steps) -> dict
     for proof in proofs:
         pattern = _pattern(proof, program, steps)
         alike[pattern.id][proof] = pattern
-    found = {}
+    found: dict[Proof, Pattern] = {}
     for group in alike.values():
         first = min(group.values(), key=lambda each: (_CHEAPEST_FIRST.index(each.solver), each.explanation))
         depends_on = tuple(sorted({name for each in group.values() for name in each.depends_on}))

@@ -45,7 +45,7 @@ def source_rows(program: Program) -> list[Row]:
 def library_contract(program: Program, body: Body, call: Call) -> Contract | None:
     if not isinstance(call.callee, Address) or call.callee.symbol.key in program.definitions:
         return None
-    return program.contracts.get(call.callee.symbol.name) or contract_for(call.callee.symbol, call, body.hosted)
+    return program.contracts.get(call.callee.symbol.name, contract_for(call.callee.symbol, call, body.hosted))
 
 
 class _BodyExporter:

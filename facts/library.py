@@ -26,6 +26,11 @@ class Contract:
     finds: str | int | None = None
     echoes: str = ""
     absolute: bool = False
+    hands_back: bool = False
+    at_most: int | None = None
+    counts: int | None = None
+    fills: str = ""
+    zeroed: bool = False
     range: tuple[int, int] | None = None
     standard: bool = False
 

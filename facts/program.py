@@ -94,9 +94,9 @@ class Program:
 
     FIRST_POINT = 8
 
-    def __init__(self, units: Sequence[Unit], contracts: Mapping[str, Contract] | None = None) -> None:
+    def __init__(self, units: Sequence[Unit], contracts: Mapping[str, Contract | None] | None = None) -> None:
         self.units = units
-        self.contracts = contracts or {}  # The user's own.
+        self.contracts = contracts or {}  # The user's own. A stub has None.
         self.points: dict[int, Point] = {}
         self.bodies = [Body(each, number, unit.hosted) for number, unit in enumerate(units) for each in unit.functions]
         self.definitions: dict[str, list[Body]] = defaultdict(list)

@@ -21,7 +21,7 @@ class Spot(NamedTuple):
     """`offset` bits past `base` plus `index` bytes, and within `start` to `end` of `base`."""
 
     base: Variable | Term
-    index: Term | None
+    index: Term | None  # type: ignore[assignment]
     offset: int
     size: int
     start: int

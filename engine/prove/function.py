@@ -88,7 +88,7 @@ class FunctionProver:
                     if earlier and is_shown
                     else Proof(PatternClass.INTRINSIC, "unreachable", "rules", (body.starts[at],))
                 )
-        found = {}
+        found: Proofs = {}
         for leg in legs:
             for point in (points[each] for each in leg.points):
                 if point.body is body and point.node in stretches and point.kind is not Kind.DECIDED:

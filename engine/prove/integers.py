@@ -3,9 +3,10 @@
 from pathproof.facts.arithmetic import Range, fits, limits
 from pathproof.facts.ir import Scalar
 from pathproof.prove.smtlib import Encoding
-from pathproof.prove.terms import Term
+from pathproof.prove.terms import TRUTH, Term
 
 _BY_CONSTANT = {"*", "/", "%", "<<", ">>", "step", "&"}
+_LOGICAL = {"&": "and", "|": "or", "^": "xor"}
 
 
 class Integers(Encoding):
@@ -19,6 +20,8 @@ class Integers(Encoding):
         return "<="
 
     def is_opaque(self, term: Term) -> bool:
+        if _is_logical(term) or _is_low_mask(term):
+            return False
         if term.op not in _BY_CONSTANT:
             return term.op in ("|", "^", "~")
         right = term.operands[1]
@@ -34,6 +37,10 @@ class Integers(Encoding):
         one, other = self.name(left), self.name(right)
         if op == "convert":
             return one, left.range
+        if _is_logical(term):
+            return f"(ite ({_LOGICAL[op]} (= {one} 1) (= {other} 1)) 1 0)", (0, 1)
+        if op == "&":
+            return f"(mod {one} {right.low + 1})", (0, right.low)
         if op == "neg":
             return f"(- {one})", (-left.high, -left.low)
         if op in ("+", "step"):
@@ -61,6 +68,15 @@ class Integers(Encoding):
 
     def is_undefined(self, term: Term) -> str:
         return f"(not {self.within(self._exact(term)[0], term.type, *limits(term.type))})"
+
+
+def _is_logical(term: Term) -> bool:
+    return term.op in _LOGICAL and all(fits(each.range, TRUTH) for each in term.operands)
+
+
+def _is_low_mask(term: Term) -> bool:
+    """Only of the lowest bit: wider masks are cheaper as bits."""
+    return term.op == "&" and term.operands[1].range == (1, 1)
 
 
 def _number(value: int) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import combinations, islice, permutations
 from typing import NamedTuple
 
-from pathproof.facts.arithmetic import COMPARISONS, limits
+from pathproof.facts.arithmetic import COMPARISONS, fits, limits
 from pathproof.facts.floats import INFINITY, number_at
 from pathproof.prove.cells import Cell, Definition
 from pathproof.prove.circuit import FALSE, TRUE, Claim, Cone
@@ -98,6 +98,7 @@ class Guesser:
             for guess in equalities[other][:2]:
                 yield from (self._either(a, b) for a in _both_ways(equalities[flag][0]) for b in _both_ways(guess))
         yield from self._sums(skip, related)
+        yield from self._strides(skip, related)
         for stage, _ in list(self._tracker.skipped[skip]):
             yield from self._about_stage(stage, [each[0] for each in equalities.values() if 0 < len(each) <= 3])
 
@@ -147,17 +148,41 @@ class Guesser:
             shapes += [[("", one), ("+", other), ("-", total)] for total in cells if total not in (one, other)]
         return (self._kept_sum(skip, shape) for shape in shapes if len({cell.type for _, cell in shape}) == 1)
 
-    def _kept_sum(self, skip: Skip, shape: list[tuple[str, Cell]]) -> _Guess:
+    def _kept_sum(self, skip: Skip, shape: list[tuple[str, Cell]], factor: int = 1) -> _Guess:
+        """The factor applies to all but the first."""
+
         def total(read: Callable[[Cell, Visit], Definition], visit: Visit) -> Term:
             result, *others = (read(cell, visit).term for _, cell in shape)
             for (op, _), term in zip(shape[1:], others, strict=True):
+                if factor > 1:
+                    term = self._terms.apply("*", [term, self._terms.const(factor, term.type)], term.type)
                 result = self._terms.apply(op, [result, term], result.type)
             return result
 
         first = total(self._memory.before, skip.visit)
-        text = " ".join(f"{op} {_name(cell)}" for op, cell in shape).strip()
+        text = " ".join(f"{op} {f'{factor} * ' * (bool(op) and factor > 1)}{_name(cell)}" for op, cell in shape).strip()
         text = f"{text} == {first.low}" if first.op == "const" else f"`{text}` as it was before the loop"
         return _Guess(text, lambda visit: self._compare("==", total(self._memory.after, visit), first))
+
+    def _strides(self, skip: Skip, cells: list[Cell]) -> Iterator[_Guess]:
+        """A counter that moves by several keeps its remainder, and its ratio to one that moves by one."""
+        steps = {cell: _step(self._memory.after(cell, skip.end).term) for cell in cells}
+        for cell, step in steps.items():
+            first = self._memory.before(cell, skip.visit).term
+            if abs(step) > 1 and first.op == "const" and first.low >= 0 and fits((abs(step),) * 2, cell.type):
+                yield self._kept_remainder(cell, abs(step), first.low % abs(step))
+                for other in (each for each in cells if abs(steps[each]) == 1 and each.type == cell.type):
+                    op = "-" if (step > 0) == (steps[other] > 0) else "+"
+                    yield self._kept_sum(skip, [("", cell), (op, other)], abs(step))
+
+    def _kept_remainder(self, cell: Cell, divisor: int, remainder: int) -> _Guess:
+        by, left = (self._terms.const(each, cell.type) for each in (divisor, remainder))
+
+        def literal(visit: Visit) -> int:
+            term = self._terms.apply("%", [self._memory.after(cell, visit).term, by], cell.type)
+            return self._compare("==", term, left)
+
+        return _Guess(f"{_name(cell)} % {divisor} == {remainder}", literal)
 
     def _compare(self, op: str, left: Term, right: Term) -> int:
         return self._circuit.test(self._terms.apply(op, [left, right], TRUTH), 1, 1)
@@ -178,6 +203,18 @@ class Guesser:
 
 def _both_ways(equality: _Guess) -> tuple[_Guess, _Guess]:
     return equality, _Guess(equality.text.replace(" == ", " != "), lambda visit: -equality.literal(visit))
+
+
+def _step(term: Term) -> int:
+    """The constant that was last added to it on some path, or 0."""
+    seen, pending = set(), [term]
+    while pending:
+        if (each := pending.pop()) not in seen:
+            seen.add(each)
+            if each.op in ("+", "-") and each.operands[1].op == "const":
+                return each.operands[1].low * (1 if each.op == "+" else -1)
+            pending += each.operands if each.op in ("merge", "convert") else ()
+    return 0
 
 
 def _spelled(constant: Term) -> str:

@@ -70,6 +70,16 @@ class Memory:
             self.cells[key] = Cell(spot, type, changers, symbol, name, bool(place.view.member))
         return self.cells[key]
 
+    def length(self, call: Call, string: Term, visit: Visit) -> Term | None:
+        """As a cell that every write to the string's object changes, so that it is the same until then."""
+        key = string, "length", call.result.type
+        if key not in self.cells:
+            spot = Spot(self._values.split(string)[0], _VARYING, -FAR, 2 * FAR, -FAR, FAR)
+            changers = self._knowledge.changers(call) if self._trusts_pointers else EVERYTHING
+            self.cells[key] = Cell(spot, call.result.type, changers, None, call.span.text if call.span else "")
+        found = self.before(self.cells[key], visit)
+        return None if found.unset else found.term
+
     def _symbol_at(self, base: Variable | Term) -> Symbol | None:
         return next((symbol for variable, symbol in self._values.addressed.values() if variable == base), None)
 
@@ -131,7 +141,11 @@ class Memory:
         if visit.node is None:
             if visit.skip is not None:
                 return self._after_skip(cell, visit.skip)
-            return self._unknown(cell) if visit.clobbers & cell.changers or visit.forgets else None
+            if self._values.library.is_born_zero(cell, visit):
+                return self._zero(cell, visit)
+            if visit.forgets:
+                return self._unknown(cell)
+            return self._after_call(cell, visit) if visit.clobbers & cell.changers else None
         frame, base = visit.frame, cell.spot.base
         action = frame.body.function.nodes[visit.node].action
         if not isinstance(action, Store | Declare):
@@ -157,6 +171,18 @@ class Memory:
         else:
             return self._unknown(cell)
         return Definition(term, point, inputs)
+
+    def _after_call(self, cell: Cell, visit: Visit) -> Definition | None:
+        if (filled := self._values.library.filled(visit)) is None:
+            return self._unknown(cell)
+        spot, is_zero = filled
+        if self._is_apart(spot, cell.spot):
+            return None
+        is_inside = cell.spot.base == spot.base and spot.start <= cell.spot.start and cell.spot.end <= spot.end
+        return self._zero(cell, visit) if is_zero and is_inside else self._unknown(cell)
+
+    def _zero(self, cell: Cell, returned: Visit) -> Definition:
+        return Definition(self._terms.const(0, cell.type), returned.points[0] - 1)
 
     def _may_overlap(self, cell: Cell, place: Place, point: int, frame: Frame) -> bool:
         base = cell.spot.base

@@ -136,8 +136,8 @@ class _Run:
         fixed: dict[int, bool],
     ) -> None:
         self._circuit, self._inputs, self._rows, self._choices = circuit, inputs, rows, choices
-        self._width = inputs.shape[1]
-        self.everywhere = (1 << self._width) - 1
+        self._width: int = inputs.shape[1]
+        self.everywhere: int = (1 << self._width) - 1
         self._lanes: dict[int, int] = {gate: self.everywhere * is_on for gate, is_on in fixed.items()}
         self._words: dict[Term, Words] = {}
 

@@ -185,8 +185,8 @@ class Scene:
         is_last = self._is_last(frame)
         if is_last and (detours := frame.plan.detours.get(call)):
             returning, *others = self._fork(visit, 1 + len(detours))
-            for way, plan in zip(others, detours, strict=True):
-                self._run(Frame(plan.body, plan, visit), way)
+            for way, detour in zip(others, detours, strict=True):
+                self._run(Frame(detour.body, detour, visit), way)
         else:
             returning = visit
         if plan := frame.plan.inlined.get(call):

@@ -155,8 +155,8 @@ class _Builder:
             # A subject that calls itself is first shown as its own caller.
             plan.is_watched = plan.body is self._subject and (plan is not top or not self._covered)
             for call in () if plan.is_watched else plan.body.calls:
-                for callee in sorted(self._covered.intersection(self._knowledge.targets.get(call, ()))):
-                    body = self._knowledge.bodies[callee]
+                for target in sorted(self._covered.intersection(self._knowledge.targets.get(call, ()))):
+                    body = self._knowledge.bodies[target]
                     plan.detours.setdefault(call, []).append(detour := Plan(body, self._height(body)))
                     spine.append((detour, (*above, plan.body), 1, False))
         pending = deque(sorted(spine, key=lambda each: not each[0].is_watched))

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 
+from pathproof.facts.arithmetic import limits
 from pathproof.facts.ir import Scalar
 from pathproof.prove.circuit import TRUE, Cone, Reason
 from pathproof.prove.terms import Term
@@ -71,7 +72,9 @@ class Encoding(ABC):
     def _term(self, term: Term, selectors: Mapping[Reason, str]) -> Iterator[str]:
         name, sort, number = self.name(term), self.sort(term.type), term.number
         if term.op == "any" or self.is_opaque(term):
-            yield f"{self._unknown(name, term)}(define-fun u{number} () Bool true)"
+            is_sure, promise = self._promise(term)
+            yield f"{self._unknown(name, term)}(define-fun u{number} () Bool (not {is_sure}))"
+            yield f"(assert (=> {is_sure} {promise}))" * (is_sure != "false")
         elif term.op == "merge" and selectors:
             yield self._unknown(name, term)
             for arm, (guard, operand) in enumerate(zip(term.detail, term.operands, strict=True)):
@@ -84,6 +87,16 @@ class Encoding(ABC):
             yield f"(define-fun {name} () {sort} (ite u{number} a{number} {self._value(term)}))"
         else:
             yield f"(define-fun {name} () {sort} {self._value(term)})"
+
+    def _promise(self, term: Term) -> tuple[str, str]:
+        """When an opaque term is sure to be defined, and what then bounds it."""
+        if term.op not in ("/", "%"):
+            return "false", ""
+        type, at_most = term.type, self.at_most(term.type)
+        name, (left, right), high = self.name(term), map(self.name, term.operands), limits(type)[1]
+        below = f"(not ({at_most} {right} {name}))" * (term.op == "%")
+        is_sure = f"(and {self.within(left, type, 0, high)} {self.within(right, type, 1, high)})"
+        return is_sure, f"(and ({at_most} {self.number(0, type)} {name}) ({at_most} {name} {left}) {below})"
 
     def _value(self, term: Term) -> str:
         names = [self.name(each) for each in term.operands]

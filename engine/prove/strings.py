@@ -19,7 +19,7 @@ _BYTE = Scalar("int", 8)
 _EOF = -1
 
 
-def _call_of(values: Values, returned: Visit) -> tuple[Visit, Callable[..., None]]:
+def call_of(values: Values, returned: Visit) -> tuple[Visit, Callable[..., None]]:
     """Where the call started, and a function that requires one of some literals once it has returned."""
     circuit = values.scene.circuit
     calling = next(each for each in returned.path_back() if each.frame is returned.frame and each.node == returned.call)
@@ -31,7 +31,7 @@ def constrain_echo(values: Values, call: Call, echoes: str, returned: Visit, res
     """`echoes` is as in library.toml."""
     if call.arguments and call.arguments[0].type == result.type:
         terms, circuit = values.terms, values.scene.circuit
-        calling, require = _call_of(values, returned)
+        calling, require = call_of(values, returned)
         given, failed = values.term(call.arguments[0], calling, []), circuit.test(result, _EOF, _EOF)
         byte = terms.convert(terms.convert(given, _BYTE), result.type)
         require(failed, circuit.test(terms.apply("==", [result, byte], TRUTH), 1, 1))
@@ -48,7 +48,7 @@ def constrain_search(values: Values, call: Call, finds: str | int, returned: Vis
         return
     if result.type == TRUTH:
         return
-    calling, require = _call_of(values, returned)
+    calling, require = call_of(values, returned)
 
     def byte(cell: Cell) -> Term:
         return terms.convert(values.memory.after(cell, returned).term, _BYTE)

@@ -106,10 +106,11 @@ class Terms:
         if op in ("member", "step"):
             return self._move(operands[0], operands[1], type)
         bounds = result_range(op, [each.range for each in operands], type, wraps)
+        operands = sorted(operands, key=_rank) if op in _COMMUTING else operands
         if bounds is None:
             # Each evaluation may go wrong in its own way, so no two are one term.
             return Term(next(self._numbers), op, tuple(operands), type, *limits(type), (int(wraps),), True)
-        return self._make(op, sorted(operands, key=_rank) if op in _COMMUTING else operands, type, bounds)
+        return self._make(op, operands, type, bounds)
 
     def _compare(self, op: str, left: Term, right: Term, type: Scalar) -> Term:
         if op in _MIRRORED or (op in _COMMUTING and _rank(left) > _rank(right)):

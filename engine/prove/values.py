@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from pathproof.facts.arithmetic import COMPARISONS, fits, limits, wrap
-from pathproof.facts.export import library_contract
+from pathproof.facts.arithmetic import COMPARISONS, limits, wrap
 from pathproof.facts.ir import (
     FAR,
     Address,
@@ -26,9 +25,9 @@ from pathproof.prove.cells import Definition, Spot, Variable, size_of
 from pathproof.prove.circuit import Reason
 from pathproof.prove.dereferences import constrain_dereferenced
 from pathproof.prove.floats import Floats
+from pathproof.prove.library import Library
 from pathproof.prove.memory import Memory
 from pathproof.prove.scene import Scene, Visit
-from pathproof.prove.strings import constrain_echo, constrain_search
 from pathproof.prove.terms import Term, Terms
 
 
@@ -39,6 +38,7 @@ class Values:
         self.scene = scene
         self.terms = Terms()
         self.floats = Floats(self.terms, scene.circuit)
+        self.library = Library(self)
         self.memory = Memory(self, real_callers)
         self.tested: dict[int, list[tuple[Visit, list[Definition]]]] = {}  # What the condition read, by outcome.
         self.addressed: dict[Term, tuple[Variable, Symbol]] = {}
@@ -47,12 +47,10 @@ class Values:
         self._temps: dict[tuple[Temp, int], Definition] = {}
         self._spots: dict[tuple[Place, int], Spot] = {}
         self._null_tests: list[tuple[Visit, Term, list[int]]] = []
-        self._searches: list[tuple[Call, str | int, Visit, Term]] = []
         for visit, guards in scene.branches:
             self._constrain(visit, guards)
         constrain_dereferenced(self, self._null_tests)
-        for search in self._searches:
-            constrain_search(self, *search)
+        self.library.constrain_searches()
 
     def _constrain(self, visit: Visit, guards: list[int]) -> None:
         assert visit.node is not None
@@ -149,24 +147,9 @@ class Values:
         return self._temps[temp, visit.number]
 
     def _result(self, call: Call, visit: Visit) -> Definition:
-        type = call.result.type
         if visit.callee is not None:
-            return self.memory.merged(list(self._returns(visit.sources[0], type)))
-        contract = library_contract(self._knowledge.program, visit.frame.body, call)
-        if contract and contract.absolute and [each.type for each in call.arguments] == [type] and type.has_model:
-            calling = next(each for each in visit.path_back() if each.frame is visit.frame and each.node == visit.call)
-            inputs: list[Definition] = []
-            magnitude = self.floats.magnitude(self.term(call.arguments[0], calling, inputs))
-            return Definition(magnitude, calling.points[-1], inputs)
-        bounds = (
-            contract.range if contract and contract.range and type.is_ordered and fits(contract.range, type) else None
-        )
-        result = self.terms.any(type, bounds)
-        if contract and contract.finds is not None and self._knowledge.searches_steady_memory(call):
-            self._searches.append((call, contract.finds, visit, result))
-        if contract and contract.echoes and bounds:
-            constrain_echo(self, call, contract.echoes, visit, result)
-        return Definition(result)
+            return self.memory.merged(list(self._returns(visit.sources[0], call.result.type)))
+        return self.library.result(call, visit)
 
     def _returns(self, visit: Visit, type: Scalar) -> Iterator[tuple[int, Definition]]:
         """What each way into a function's exit returns, with its guard."""

@@ -36,7 +36,9 @@ class Prover:
 
     @cached_property
     def _stored(self) -> ProofStore | None:
-        return self.store and ProofStore(self.store / "proofs", self.knowledge, self.budget, self.user_rules)
+        if self.store is None:
+            return None
+        return ProofStore(self.store / "proofs", self.knowledge, self.budget, self.user_rules)
 
     def answer(self, task: Task) -> Answer:
         function, legs = task
@@ -71,7 +73,8 @@ def prove_functions(
     answers: Iterator[tuple[Task, Answer]]
     if executor is None:
         jobs = jobs if sum(len(each) for _, each in tasks) > _WORTH_A_PROCESS else 1
-        answers = zip(tasks, run_apart(prover.answer, tasks, jobs, "its process died"), strict=True)
+        answered: Iterator[Answer] = run_apart(prover.answer, tasks, jobs, "its process died")
+        answers = zip(tasks, answered, strict=True)
     else:
         shares = [tasks[start::_REMOTE_SHARES] for start in range(min(_REMOTE_SHARES, len(tasks)))]
         done = executor.map(replace(prover, store=None).answer_all, shares)

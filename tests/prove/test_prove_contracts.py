@@ -61,3 +61,9 @@ def test_a_bad_contract_is_refused_with_its_line(analyse, tmp_path, line, cause)
         analyse_with(analyse, tmp_path, f'[[contract]]\nnames = "fill"\n{line}\n')
     assert (raised.value.slug, raised.value.line) == ("bad-contract", 3)
     assert cause in raised.value.cause
+
+
+def test_a_stubbed_library_function_keeps_no_contract(analyse):
+    source = "#include <stdio.h>\nint wide(void) { if (getchar() > 255) return 1; return 0; }"
+    assert infeasible(analyse(source, criteria=("all-conditions",)).result) == {"getchar() > 255"}
+    assert infeasible(analyse(source, criteria=("all-conditions",), stubs=("getchar",)).result) == set()
