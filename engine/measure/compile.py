@@ -3,6 +3,7 @@
 import hashlib
 import re
 import tempfile
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib.resources import files
 from itertools import pairwise
@@ -24,19 +25,23 @@ _UNWANTED = re.compile(r"-flto|-gsplit-dwarf|-fprofile-(use|arcs)|-fauto-profile
 def compile_with_probes(compilation: Compilation, output: Path, store: Store, probes: Probes) -> None:
     """Raises UserError, and leaves `output` alone, if the compiler refuses."""
     text = instrument(compilation, store, probes).text
-    own = replace(compilation, command=tuple(word for word in compilation.command if not _UNWANTED.match(word)))
+    own = for_probes(compilation)
     with tempfile.TemporaryDirectory(prefix="pathproof-") as folder:
         source, probed, whole = (Path(folder, name) for name in ("probed.i", "probed.o", "whole.o"))
         source.write_text(text, errors="surrogateescape")
         # Probes reach the members of unions through pointers.
         aliasing = [] if probes is Probes.BRANCHES else ["-fno-strict-aliasing"]
         run_compiler(own, [*aliasing, "-c", "-x", "cpp-output", str(source), "-o", str(probed)])
-        bare = _target_only(compilation)
-        run_compiler(bare, ["-r", "-nostdlib", str(probed), str(_runtime(bare, store)), "-o", str(whole)])
+        bare = target_only(compilation)
+        run_compiler(bare, ["-r", "-nostdlib", str(probed), str(runtime_object(bare, store)), "-o", str(whole)])
         output.write_bytes(whole.read_bytes())
 
 
-def _target_only(compilation: Compilation) -> Compilation:
+def for_probes(compilation: Compilation) -> Compilation:
+    return replace(compilation, command=tuple(word for word in compilation.command if not _UNWANTED.match(word)))
+
+
+def target_only(compilation: Compilation) -> Compilation:
     words = compilation.command
     compiler = next((at for at, word in enumerate(words) if word.startswith("-")), len(words))
     kept = (
@@ -47,20 +52,25 @@ def _target_only(compilation: Compilation) -> Compilation:
     return replace(compilation, command=(*words[:compiler], *kept))
 
 
-def _runtime(compilation: Compilation, store: Store) -> Path:
-    sources = b"".join(file.read_bytes() for file in sorted(_SOURCES.glob("*.[ch]")))
-    name = hashlib.sha256(ascii((FORMAT, compilation.command)).encode() + sources).hexdigest()[:16]
-    path = store.measure / "runtime" / f"{name}.o"
+def runtime_object(compilation: Compilation, store: Store, recorder: Path | None = None) -> Path:
+    """`recorder` replaces runtime_files.c."""
+    macros = {"FORMAT": FORMAT, "RUNS": f'"{RUNS}"', "TABLE": f'"{TABLE}"', "TABLE_SCRIPT": f'"{TABLE_SCRIPT}"'}
+    flags = ["-O2", "-fPIC", *(f"-D{name}={value}" for name, value in macros.items())]
+    if recorder:
+        flags += [f'-DRECORDER="{recorder.name}"', f"-I{recorder.parent}"]
+    return cached_object(compilation, store, _SOURCES / "runtime.c", flags, [recorder.parent] if recorder else [])
+
+
+def cached_object(
+    compilation: Compilation, store: Store, source: Path, flags: Sequence[str], includes: Sequence[Path] = ()
+) -> Path:
+    """Compiles a run time, unless the store has it. It may include what lies beside it, and in `includes`."""
+    parts = (file for folder in (source.parent, *includes) for file in sorted(folder.glob("*.[ch]")))
+    digest = hashlib.sha256(ascii((compilation.command, source.name, flags)).encode())
+    digest.update(b"".join(file.read_bytes() for file in parts))
+    path = store.measure / "runtime" / f"{digest.hexdigest()[:16]}.o"
     if not path.exists():
-        macros = {"FORMAT": FORMAT, "RUNS": f'"{RUNS}"', "TABLE": f'"{TABLE}"', "TABLE_SCRIPT": f'"{TABLE_SCRIPT}"'}
-        flags = [
-            "-std=gnu11",
-            "-O2",
-            "-fPIC",
-            "-ffreestanding",
-            *(f"-D{name}={value}" for name, value in macros.items()),
-        ]
         with tempfile.NamedTemporaryFile(suffix=".o") as built:
-            run_compiler(compilation, [*flags, "-c", str(_SOURCES / "runtime.c"), "-o", built.name])
+            run_compiler(compilation, ["-std=gnu11", "-ffreestanding", *flags, "-c", str(source), "-o", built.name])
             write_whole(path, Path(built.name).read_bytes())
     return path

@@ -25,6 +25,10 @@ from pathproof.measure.store import Store as DataStore
 _PAGE = os.sysconf("SC_PAGE_SIZE")
 # A compiler may drop or merge the calls of such a function, which probes give effects.
 _EFFECT_FREE = {"const", "pure"}
+_ALWAYS_INLINE = "__attribute__((__always_inline__))"
+_UNSANITISED = (
+    '__attribute__((__noinline__, __no_sanitize_coverage__, __no_sanitize__("address", "undefined", "coverage")))'
+)
 
 
 class Instrumented(NamedTuple):
@@ -32,7 +36,8 @@ class Instrumented(NamedTuple):
     plan: Plan
 
 
-def instrument(compilation: Compilation, store: DataStore, probes: Probes) -> Instrumented:
+def instrument(compilation: Compilation, store: DataStore, probes: Probes, sanitised: bool = False) -> Instrumented:
+    """With `sanitised`, the probes' own functions stay out of a sanitiser's sight."""
     text = preprocess(compilation)
     tokens = tokenize(text, compilation.directory)
     plan = Plan(lower_unit(compilation, tokens, 0), store.name_of(compilation.file))
@@ -43,7 +48,8 @@ def instrument(compilation: Compilation, store: DataStore, probes: Probes) -> In
     _drop_effect_free_attributes(tokens, rewriter)
     # A compiler takes the name of the main file from the first line.
     first_line = text.partition("\n")[0] if text.startswith("# ") else ""
-    prelude = _prelude(plan, probes, store, compilation.file, "__OPTIMIZE__" in tokens.predefined)
+    attributes = _UNSANITISED if sanitised else _ALWAYS_INLINE if "__OPTIMIZE__" in tokens.predefined else ""
+    prelude = _prelude(plan, probes, store, compilation.file, attributes)
     return Instrumented(f'{first_line}\n# 1 "<pathproof>"\n{prelude}\n{rewriter.text()}', plan)
 
 
@@ -138,11 +144,11 @@ def _drop_effect_free_attributes(tokens: Preprocessed, rewriter: Rewriter) -> No
                     rewriter.drop(token)
 
 
-def _prelude(plan: Plan, probes: Probes, store: DataStore, file: Path, optimises: bool) -> str:
+def _prelude(plan: Plan, probes: Probes, store: DataStore, file: Path, attributes: str) -> str:
     header = files(__package__).joinpath("probes.h").read_text()
     size = (plan.flag_count // _PAGE + 1) * _PAGE
     has_data_flow = probes is not Probes.BRANCHES
-    return f"""{header if optimises else header.replace("__attribute__((__always_inline__))", "")}
+    return f"""{header.replace(_ALWAYS_INLINE, attributes)}
 static volatile _Bool __pp_flags[{size}] __attribute__((__aligned__({_PAGE})));
 static struct __pp_unit __pp_unit = {{
   {_c_string(str(store.folder))}, {_c_string(flag_file_name(plan.key, file))}, {plan.key}ULL,

@@ -105,7 +105,24 @@ static word mix(word value) {
   return value ^ value >> 31;
 }
 
-#include "runtime_files.c"
+static char *append(char *end, const char *text) {
+  while ((*end = *text++))
+    end++;
+  return end;
+}
+
+static long open_in(const char *folder, const char *name, int flags) {
+  char path[LONGEST_PATH];
+  append(append(append(path, folder), "/"), name);
+  return call(SYS_openat, AT_FDCWD, (size)path, flags | O_CLOEXEC, 0666, 0);
+}
+
+/* Where marks go. The driver of `pathproof generate` keeps them in memory. */
+#ifndef RECORDER
+#define RECORDER "runtime_files.c"
+#endif
+
+#include RECORDER
 #include "runtime_shadow.c"
 #include "runtime_pairs.c"
 #include "runtime_routes.c"

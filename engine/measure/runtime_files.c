@@ -2,12 +2,6 @@
 
 enum { FIRST_KEY_FILE = 1 << 12, KEY_TRIES = 16, LONGEST_NAME = 220 };
 
-static char *append(char *end, const char *text) {
-  while ((*end = *text++))
-    end++;
-  return end;
-}
-
 static char *append_hex(char *end, word value, int digits) {
   while (digits--)
     *end++ = "0123456789abcdef"[value >> 4 * digits & 15];
@@ -67,12 +61,6 @@ static void name_folder(const char *built_in) {
     }
 }
 
-static long open_in(const char *folder, const char *name, int flags) {
-  char path[LONGEST_PATH];
-  append(append(append(path, folder), "/"), name);
-  return call(SYS_openat, AT_FDCWD, (size)path, flags | O_CLOEXEC, 0666, 0);
-}
-
 /* Every process gives a file the same size, so they need no lock. Its blocks are claimed now, for a full disk
    would otherwise kill the program at some later store. */
 static long open_record(const char *name, size bytes) {
@@ -125,3 +113,5 @@ static void record(word key) {
     }
   complain("it cannot be written");
 }
+
+static void remember(word tag) { __pp_recent[(unsigned short)tag] = tag; }

@@ -81,7 +81,7 @@ static void record_tag(word tag) {
 
 EXPORT void __pp_note_new(word tag) {
   record_tag(tag);
-  __pp_recent[(unsigned short)tag] = tag;
+  remember(tag);
 }
 
 SLOW static void use_slowly(size at, word mine, word point, size bytes) { __pp_note(writers_of(at, bytes, mine) + point); }

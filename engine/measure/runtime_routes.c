@@ -309,6 +309,15 @@ static void follow(struct event *event, unsigned number) {
     event->frame->calling = routes->now, event->frame->callee_began = 0;
 }
 
+/* No execution that has begun may finish, and each route is recorded again. */
+static inline void forget_routes(void) {
+  struct routes *routes = process->routes;
+  for (unsigned each = 0; routes && routes->table && each < routes->table->waypoints; each++)
+    routes->reached[each] = 0;
+  if (routes)
+    routes->lost_until = routes->now;
+}
+
 static struct thread *this_thread(void);
 
 /* An event that cannot be followed, in a signal handler or a unit that the table lacks, may have broken any gap. */

@@ -66,6 +66,7 @@ class Lowering:
         self.unit = Unit(hosted=not compilation.has_flag(["-ffreestanding", "-fno-builtin"], ["-fhosted", "-fbuiltin"]))
         self.unit.interposable = compilation.has_flag(["-fPIC", "-fpic"], ["-fno-PIC", "-fno-pic", "-fPIE", "-fpie"])
         self.scopes = [Scope()]
+        self.parameters: dict[Symbol, list[Named]] = {}  # Of each function with a body.
         self.graph = GraphBuilder(Void())
         self.is_silent = True  # What is lowered now makes no obligation.
         self.number = number

@@ -29,6 +29,11 @@ def read_unit(compilation: Compilation, number: int) -> Unit:
 
 
 def lower_unit(compilation: Compilation, tokens: Preprocessed, number: int) -> Unit:
+    return lower(compilation, tokens, number).unit
+
+
+def lower(compilation: Compilation, tokens: Preprocessed, number: int) -> Lowering:
+    """Besides the unit, this has the C types of all that is in scope at the end of the file."""
     cx = Lowering(compilation, tokens, number)
     cx.unit.digest = digest(tokens)
     cx.types, cx.declarations, cx.expressions = TypeReader(cx), Declarations(cx), Expressions(cx)
@@ -44,7 +49,7 @@ def lower_unit(compilation: Compilation, tokens: Preprocessed, number: int) -> U
                 check_syntax(compilation)
                 checked = True
             _let_go(cx, external.tokens, failure)
-    return cx.unit
+    return cx
 
 
 def _lower_external(cx: Lowering, external: External) -> str:
@@ -95,7 +100,7 @@ def _define_function(cx: Lowering, node: Ast, tokens: range) -> None:
     span = Span(origin.file, origin.line, 1, 0, symbol.name) if cx.is_silent else cx.source.span(name, name)
     cx.graph.mark(None if cx.is_silent else span)
     with cx.scope():
-        parameters = _receive_parameters(cx, node, type)
+        parameters = cx.parameters[symbol] = _receive_parameters(cx, node, type)
         cx.graph.forget_sites()
         cx.statements.lower_all(node.body.block_items or [])
         cx.statements.run_cleanups()
