@@ -1,10 +1,10 @@
 """The result of an analysis. Every report is a view of it."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Verdict(StrEnum):
@@ -51,6 +51,7 @@ class Obligation:
     patterns: tuple[str, ...] = ()
     tests: tuple[str, ...] = ()  # The named tests that cover it.
     excuse: str | None = None  # The id of a tester's excuse. It never changes the verdict.
+    input: str | None = None  # The name of the generated input that makes it feasible.
 
     @property
     def start(self) -> Step:
@@ -72,8 +73,8 @@ class Obligation:
 
     @property
     def is_contradicted(self) -> bool:
-        """A test ran it, though it was proved infeasible."""
-        return self.verdict is Verdict.COVERED and bool(self.patterns)
+        """A test or a generated input ran it, though it was proved infeasible."""
+        return self.verdict in (Verdict.COVERED, Verdict.FEASIBLE) and bool(self.patterns)
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +125,15 @@ class Notice(NamedTuple):
     line: int | None = None
 
 
+class GeneratedInput(NamedTuple):
+    """One that ran natively. With a `fault`, it crashed, hung or was stopped there, and covers nothing."""
+
+    name: str
+    code: str  # The body of its test, in C.
+    record: dict[str, Any]  # As generate/inputs.py writes it.
+    fault: Notice | None = None
+
+
 class Tally(NamedTuple):
     total: int
     infeasible: int
@@ -149,6 +159,14 @@ class Result:
     notices: list[Notice] = field(default_factory=list)
     measured: tuple[str, ...] = ()  # The criteria that tests were measured for.
     excuses: dict[str, Excuse] = field(default_factory=dict)
+    inputs: dict[str, GeneratedInput] = field(default_factory=dict)
+
+    def only(self, names: Container[str]) -> "Result":
+        """The obligations with these ids, and every contradiction."""
+        kept = [each for each in self.obligations if each.id in names or each.is_contradicted]
+        cited = {name for each in kept for name in each.patterns}
+        patterns = {name: each for name, each in self.patterns.items() if name in cited}
+        return replace(self, obligations=kept, patterns=patterns, unlisted=[])
 
     def settled_by(self) -> dict[str, list[Obligation]]:
         """The obligations that cite each pattern."""

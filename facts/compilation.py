@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pathproof.facts.errors import UserError
 
+SUITE_MARKER = ".pathproof-suite"  # Lies beside generated tests, which are no part of the program.
 _CPP_SUFFIXES = {".cc", ".cpp", ".cxx", ".c++", ".cp", ".C", ".hpp", ".hh", ".hxx", ".mm"}
 _LAUNCHERS = {"ccache", "sccache", "distcc", "icecc"}
 
@@ -72,7 +73,7 @@ def find_compilations(sources: Sequence[Path], build: Path | None, flags: Sequen
 
 def _c_files(source: Path) -> list[Path]:
     if source.is_dir():
-        files = [file for file in source.rglob("*.c") if file.is_file()]
+        files = [file for file in source.rglob("*.c") if file.is_file() and not (file.parent / SUITE_MARKER).exists()]
         if not files:
             raise UserError("no-sources", "this folder holds no .c file", "name C files or folders", str(source))
         return files

@@ -20,6 +20,7 @@ COMMANDS = {
     "run": "run a build and its tests with the compiler wrapped, then report coverage",
     "cc": "compile with coverage probes",
     "report": "show verdicts and measured coverage from the store",
+    "generate": "find and replay inputs for what is still unknown; runs your code, in a sandbox",
     "merge": "combine the coverage of several stores",
     "correct": "take the infeasible branches out of gcov's LCOV tracefile",
     "excuse": "record why an obligation is not to be tested",

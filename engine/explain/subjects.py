@@ -48,7 +48,7 @@ def explain(analysis: Analysis, subject: str, measured: Store | None = None, eve
         names = None
     else:
         routes = _fork(analysis).routes
-        names = {_completed(wanted, routes)} if isinstance(wanted, str) else _passing(analysis, routes, wanted)
+        names = named_obligations(analysis, routes, wanted)
         analysis = _narrowed(analysis, routes, names)
     result = add_coverage(analysis, analysis.compilations, measured) if measured else analysis.result
     settled = result.settled_by()
@@ -74,6 +74,10 @@ def explain(analysis: Analysis, subject: str, measured: Store | None = None, eve
         analysis.options.functions,
         tuple(result.notices),
     )
+
+
+def named_obligations(analysis: Analysis, routes: Mapping[str, list[Route]], subject: Place | str) -> set[str]:
+    return {_completed(subject, routes)} if isinstance(subject, str) else _passing(analysis, routes, subject)
 
 
 def _completed(start: str, known: Collection[str]) -> str:

@@ -33,7 +33,8 @@ def compile_with_probes(compilation: Compilation, output: Path, store: Store, pr
         aliasing = [] if probes is Probes.BRANCHES else ["-fno-strict-aliasing"]
         run_compiler(own, [*aliasing, "-c", "-x", "cpp-output", str(source), "-o", str(probed)])
         bare = target_only(compilation)
-        run_compiler(bare, ["-r", "-nostdlib", str(probed), str(runtime_object(bare, store)), "-o", str(whole)])
+        runtime = runtime_object(bare, store.measure / "runtime")
+        run_compiler(bare, ["-r", "-nostdlib", str(probed), str(runtime), "-o", str(whole)])
         output.write_bytes(whole.read_bytes())
 
 
@@ -52,23 +53,23 @@ def target_only(compilation: Compilation) -> Compilation:
     return replace(compilation, command=(*words[:compiler], *kept))
 
 
-def runtime_object(compilation: Compilation, store: Store, recorder: Path | None = None) -> Path:
+def runtime_object(compilation: Compilation, cache: Path, recorder: Path | None = None) -> Path:
     """`recorder` replaces runtime_files.c."""
     macros = {"FORMAT": FORMAT, "RUNS": f'"{RUNS}"', "TABLE": f'"{TABLE}"', "TABLE_SCRIPT": f'"{TABLE_SCRIPT}"'}
     flags = ["-O2", "-fPIC", *(f"-D{name}={value}" for name, value in macros.items())]
     if recorder:
         flags += [f'-DRECORDER="{recorder.name}"', f"-I{recorder.parent}"]
-    return cached_object(compilation, store, _SOURCES / "runtime.c", flags, [recorder.parent] if recorder else [])
+    return cached_object(compilation, cache, _SOURCES / "runtime.c", flags, [recorder.parent] if recorder else [])
 
 
 def cached_object(
-    compilation: Compilation, store: Store, source: Path, flags: Sequence[str], includes: Sequence[Path] = ()
+    compilation: Compilation, cache: Path, source: Path, flags: Sequence[str], includes: Sequence[Path] = ()
 ) -> Path:
-    """Compiles a run time, unless the store has it. It may include what lies beside it, and in `includes`."""
+    """Compiles a run time, unless the folder `cache` has it. It may include what lies beside it, and in `includes`."""
     parts = (file for folder in (source.parent, *includes) for file in sorted(folder.glob("*.[ch]")))
     digest = hashlib.sha256(ascii((compilation.command, source.name, flags)).encode())
     digest.update(b"".join(file.read_bytes() for file in parts))
-    path = store.measure / "runtime" / f"{digest.hexdigest()[:16]}.o"
+    path = cache / f"{digest.hexdigest()[:16]}.o"
     if not path.exists():
         with tempfile.NamedTemporaryFile(suffix=".o") as built:
             run_compiler(compilation, ["-std=gnu11", "-ffreestanding", *flags, "-c", str(source), "-o", built.name])

@@ -26,7 +26,7 @@ _PAGE = os.sysconf("SC_PAGE_SIZE")
 # A compiler may drop or merge the calls of such a function, which probes give effects.
 _EFFECT_FREE = {"const", "pure"}
 _ALWAYS_INLINE = "__attribute__((__always_inline__))"
-_UNSANITISED = (
+UNSANITISED = (
     '__attribute__((__noinline__, __no_sanitize_coverage__, __no_sanitize__("address", "undefined", "coverage")))'
 )
 
@@ -48,7 +48,7 @@ def instrument(compilation: Compilation, store: DataStore, probes: Probes, sanit
     _drop_effect_free_attributes(tokens, rewriter)
     # A compiler takes the name of the main file from the first line.
     first_line = text.partition("\n")[0] if text.startswith("# ") else ""
-    attributes = _UNSANITISED if sanitised else _ALWAYS_INLINE if "__OPTIMIZE__" in tokens.predefined else ""
+    attributes = UNSANITISED if sanitised else _ALWAYS_INLINE if "__OPTIMIZE__" in tokens.predefined else ""
     prelude = _prelude(plan, probes, store, compilation.file, attributes)
     return Instrumented(f'{first_line}\n# 1 "<pathproof>"\n{prelude}\n{rewriter.text()}', plan)
 

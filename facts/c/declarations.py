@@ -26,7 +26,7 @@ _TRAITS = {
 class Declarations:
     def __init__(self, lowering: Lowering) -> None:
         self._cx = lowering
-        self._linked: dict[str, Named] = {}  # Everything with linkage, in whatever scope it was declared.
+        self.linked: dict[str, Named] = {}  # Everything with linkage, in whatever scope it was declared.
 
     def declare(self, node: Ast) -> None:
         if isinstance(node, c_ast.Typedef):
@@ -43,22 +43,22 @@ class Declarations:
         return named
 
     def declare_implicitly(self, name: str, type: FunctionType) -> Named:
-        if name not in self._linked:
-            self._linked[name] = Named(Symbol(name, name, Storage.EXTERN, signature=type.alias_class), type)
-            self._cx.unit.symbols.append(self._linked[name].symbol)
-        return self._linked[name]
+        if name not in self.linked:
+            self.linked[name] = Named(Symbol(name, name, Storage.EXTERN, signature=type.alias_class), type)
+            self._cx.unit.symbols.append(self.linked[name].symbol)
+        return self.linked[name]
 
     def declare_linked(self, node: Ast, type: CType) -> Named:
         """A function, or a variable that other declarations may name too."""
         cx, name = self._cx, node.name
         is_system = cx.tokens.origins[node.coord.column].in_system_header
-        named = self._linked.get(name)
+        named = self.linked.get(name)
         if named is None:
             is_static = "static" in node.storage or "constexpr" in node.storage
             symbol = Symbol(
                 f"{name}@{cx.number}" if is_static else name, name, Storage.STATIC if is_static else Storage.EXTERN
             )
-            named = self._linked[name] = Named(symbol, type)
+            named = self.linked[name] = Named(symbol, type)
             cx.unit.symbols.append(symbol)
         elif not _says_less(type, named.type):
             named.type = type

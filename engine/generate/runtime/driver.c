@@ -71,8 +71,10 @@ static void begin(void) {
   signal(SIGPIPE, SIG_IGN);
   read_job();
   confine_files();
-  if (__builtin_setjmp(become_worker))
-    return confine_worker();
+  if (__builtin_setjmp(become_worker)) {
+    confine_worker();
+    return;
+  }
   job.is_replay ? replay_all() : search();
   stop_worker();
   _exit(0);

@@ -147,6 +147,9 @@ void __pp_hook_exit(int status) { note_exit(status), finish(); }
 void __pp_hook__exit(int status) { note_exit(status), leave(FINISHED, 0, 0); }
 void __pp_hook__Exit(int status) { __pp_hook__exit(status); }
 
+/* The code has called a stub that cannot keep its contract. */
+void __pp_give_up(void) { leave(BLOCKED, NONE, CALLER); }
+
 /* A real report costs the worker its life. */
 #define REPORT(name)                                                                                                   \
   void __asan_report_##name(size_t at, size_t size);                                                                   \

@@ -1,0 +1,66 @@
+"""Crashes, hangs and forbidden calls: what went wrong, and where in the user's source."""
+
+import re
+import signal
+import subprocess
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from pathproof.facts.compilation import display_path
+from pathproof.generate.fitting import Fitted
+from pathproof.generate.shapes import NONE
+from pathproof.generate.wire import Outcome, Run
+from pathproof.model import Notice
+
+_PLACE = re.compile(r"(.+\.\w+):([1-9]\d*)")
+_SIGNALS: dict[int, str] = {
+    signal.SIGSEGV: "an access through a bad pointer, or a stack overflow",
+    signal.SIGABRT: "an abort or a failed assertion",
+    signal.SIGFPE: "an arithmetic fault",
+    **dict.fromkeys((signal.SIGILL, signal.SIGTRAP), "undefined behaviour (an overflow, shift, division or index)"),
+}
+
+
+class Fault(NamedTuple):
+    fitted: Fitted
+    notice: Notice
+
+
+def describe_faults(executable: Path, failed: Sequence[tuple[Fitted, Run]]) -> list[Fault]:
+    places = _places(executable, sorted({address for _, run in failed for address in run.trace}))
+    return [
+        Fault(fitted, Notice(*_what(run), *next((places[each] for each in run.trace if each in places), (None, None))))
+        for fitted, run in failed
+    ]
+
+
+def _what(run: Run) -> tuple[str, str]:
+    if run.outcome is Outcome.TOO_SLOW:
+        return "hang", "a run that does not end within the limit"
+    if run.outcome is Outcome.TOO_LARGE:
+        return "too-hungry", "a run past the limit on memory or on the size of a file"
+    if run.outcome is Outcome.BLOCKED:
+        if run.detail == NONE:
+            return "blocked", "a call of a function that has a contract and no body"
+        return "blocked", f"system call {run.detail}, which the sandbox stopped"
+    if run.outcome is Outcome.MEMORY_ERROR:
+        return "crash", f"a memory error ({run.error})" if run.error else "a memory error"
+    return "crash", _SIGNALS.get(run.detail) or (f"signal {run.detail}" if run.detail else "the end of its process")
+
+
+def _places(executable: Path, addresses: Collection[int]) -> dict[int, tuple[str, int]]:
+    """Only the user's code has line numbers."""
+    if not addresses:
+        return {}
+    try:
+        words = "".join(f"{each:x}\n" for each in addresses).encode()
+        output = subprocess.run(["addr2line", "-e", executable], input=words, capture_output=True).stdout
+    except OSError:
+        return {}
+    lines = zip(addresses, output.decode(errors="surrogateescape").splitlines(), strict=False)
+    return {
+        address: (display_path(file), int(found[2]))
+        for address, line in lines
+        if (found := _PLACE.match(line)) and (file := Path(found[1])).is_file() and file.parent != executable.parent
+    }
