@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> int:
     settings = settings_of(arguments)
     check_output(arguments.file, is_folder=False)
     is_given = bool(arguments.sources or arguments.build)
-    compilations, store = _program(settings, _files_named(subject, arguments.path), is_given)
+    compilations, store = program_in_question(settings, _files_named(subject, arguments.path), is_given)
     status = 0
     with analysing(settings, compilations) as analysis:
         if arguments.path is None:
@@ -74,7 +74,9 @@ def _files_named(subject: str, path: str | None) -> tuple[Path, ...]:
     return tuple(Path(each.file) for each in named if not isinstance(each, str))
 
 
-def _program(settings: Settings, named: tuple[Path, ...], is_given: bool) -> tuple[list[Compilation], Store | None]:
+def program_in_question(
+    settings: Settings, named: tuple[Path, ...], is_given: bool
+) -> tuple[list[Compilation], Store | None]:
     """What the command line gives; or what the store recorded; or the project's sources; or the files in question."""
     store = Store.find()
     if not is_given and (built := store.compilations()):

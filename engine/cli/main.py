@@ -17,6 +17,7 @@ from pathproof.facts.errors import UserError
 COMMANDS = {
     "analyze": "list test obligations and prove the infeasible ones; never runs your code",
     "explain": "say why an obligation is infeasible, or show its likeliest path",
+    "predict": "rank what is unknown by its chance of being infeasible",
     "run": "run a build and its tests with the compiler wrapped, then report coverage",
     "cc": "compile with coverage probes",
     "report": "show verdicts and measured coverage from the store",

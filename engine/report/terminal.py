@@ -7,6 +7,7 @@ from typing import TextIO, TypeVar
 from rich.text import Text
 
 from pathproof.model import NOWHERE, Excuse, ExcuseState, Obligation, Pattern, Result, Step, Verdict
+from pathproof.predict import chances
 from pathproof.report.coverage import grouped, measured_obligations
 from pathproof.report.diagnostics import Excerpts, Mark, console_for, headline, plain, print_lines
 from pathproof.report.phrases import (
@@ -89,14 +90,14 @@ class _Report:
     def left_to_test(self) -> Iterator[Text]:
         left = [each for each in measured_obligations(self.result) if each.is_left_to_test]
         groups = grouped(sorted(left, key=lambda each: each.start), lambda each: (each.start.file, each.function))
+        by_id = chances(self.result.obligations) if left else {}
 
         def show(key: tuple[str, str]) -> Iterator[Text]:
             first = groups[key][0].start
             yield headline(
                 place_of(first), "note", f"{counted(len(groups[key]), 'obligation')} left to test in {key[1]}"
             )
-            # Branches first: covering one usually covers the longer obligations behind it.
-            yield from self._listed(sorted(groups[key], key=lambda each: len(each.steps)), key[0])
+            yield from self._listed(sorted(groups[key], key=lambda each: by_id[each.id]), key[0])
             yield Text()
 
         yield from self._some(sorted(groups, key=lambda key: -len(groups[key])), _SHOWN_PER_LIST, show, "function")

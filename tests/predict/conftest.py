@@ -1,0 +1,3 @@
+from command_line import pathproof, project
+
+__all__ = ["pathproof", "project"]
