@@ -1,8 +1,9 @@
 """Which way to try first: the def-clear path with the fewest predicates, since that is the likeliest to be feasible."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Collection
 from enum import StrEnum
+from functools import cache
 
 from pathproof.analysis import Analysis
 from pathproof.explain.candidates import _successors
@@ -46,6 +47,7 @@ class Distances:
         counted = Kind.NODE if order is Order.SHORTEST else Kind.OUTCOME
         self._counted = {number for number, point in points.items() if point.kind is counted}
         self._known: dict[tuple[int, frozenset[int], bool], dict[int, int]] = {}
+        self._known_ways = cache(self._ways_back)
 
     def to(self, target: int, killers: frozenset[int], is_local: bool) -> dict[int, int]:
         """From just after each point. A local path starts in the target's activation, or in what that has called."""
@@ -53,22 +55,27 @@ class Distances:
             self._known[key] = self._search(target, killers, is_local)
         return self._known[key]
 
+    def _ways_back(self, state: int) -> list[tuple[int, int, bool]]:
+        """A state is twice a point, plus one inside a callee. Gives states, their points, and whether those count."""
+        point, is_inside = divmod(state, 2)
+        ways = [(each, is_inside) for each in self._earlier.get(point, ())]
+        ways += ((each, 1) for each in self._exits.get(point, ()))
+        # A path that has gone back into a callee leaves it only by the call that it came through.
+        ways += ((each, 0) for each in (() if is_inside else self._callers.get(point, ())))
+        return [(2 * each + inside, each, each in self._counted) for each, inside in ways if each not in self._dead]
+
     def _search(self, target: int, killers: frozenset[int], is_local: bool) -> dict[int, int]:
-        found = {target: 0}
-        seen: set[tuple[int, bool]] = set()
-        pending = deque([(target, is_local, 0)])
-        while pending and len(seen) < _MOST_POINTS:
-            point, is_inside, distance = pending.popleft()
-            ways = [(each, is_inside) for each in self._earlier.get(point, ())]
-            ways += ((each, True) for each in self._exits.get(point, ()))
-            # A path that has gone back into a callee leaves it only by the call that it came through.
-            ways += ((each, False) for each in (() if is_inside else self._callers.get(point, ())))
-            for way in ways:
-                if way not in seen and (earlier := way[0]) not in self._dead:
-                    seen.add(way)
-                    found.setdefault(earlier, distance)
-                    if earlier in self._counted and earlier not in killers:
-                        pending.append((*way, distance + 1))
-                    elif earlier not in killers:
-                        pending.appendleft((*way, distance))
+        found, seen, ways_back = {target: 0}, set[int](), self._known_ways
+        level, distance = [2 * target + is_local], 0
+        while level and len(seen) < _MOST_POINTS:
+            farther: list[int] = []
+            for state in level:
+                for way, earlier, counts in ways_back(state):
+                    if way not in seen:
+                        seen.add(way)
+                        if earlier not in found:
+                            found[earlier] = distance
+                        if earlier not in killers:
+                            (farther if counts else level).append(way)
+            level, distance = farther, distance + 1
         return found

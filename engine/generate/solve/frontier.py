@@ -47,7 +47,7 @@ class Frontier:
         self._tries: Counter[tuple[Stage | None, int]] = Counter()
         self._ways: dict[Stage, tuple[dict[int, int], int]] = {}
         self._seen: set[int] = set()
-        self._numbers = count()
+        self._numbers = ((self._random.getrandbits(8) << 48) + each for each in count())  # These break ties.
 
     def keep(self, obligations: Collection[str]) -> None:
         self._wanted = sum(each.bit for each in self._stages.all if not each.serves.isdisjoint(obligations))

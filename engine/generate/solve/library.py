@@ -35,13 +35,14 @@ _CLASSES = {
 }
 _STRING_FUNCTIONS = """strlen strcmp strncmp strcasecmp strncasecmp memcmp strchr strrchr memchr strstr strspn strcspn
 strcpy strncpy strcat memmove memset tolower toupper strtol strtod"""
-_STREAM_FUNCTIONS = "fopen getc ungetc feof fread fgets fscanf sscanf"
-_OTHER_FUNCTIONS = "malloc calloc realloc strdup free abs read"
+_STREAM_FUNCTIONS = ("fopen", "getc", "ungetc", "feof", "fread", "fgets", "fscanf", "sscanf")
+_OTHER_FUNCTIONS = ("malloc", "calloc", "realloc", "strdup", "free", "abs", "read")
 _SAME_AS = {"memcpy": "memmove", "fgetc": "getc", "getc_unlocked": "getc", "fopen64": "fopen", "atof": "strtod"}
 _SAME_AS |= dict.fromkeys(("atol", "atoll", "strtoll"), "strtol") | {"strtoull": "strtoul", "strtof": "strtod"}
 _SAME_AS |= {"labs": "abs", "llabs": "abs", "fputc": "putchar", "putc": "putchar"}
 _SAME_AS |= {"htonl": "bswap32", "ntohl": "bswap32", "htons": "bswap16", "ntohs": "bswap16"}
-_MATH = "fabs sqrt exp log log2 log10 pow sin cos tan atan atan2 floor ceil fmod trunc isnan isinf isfinite"
+_MAGNITUDES = {"fabs": 64, "fabsf": 32}
+_MATH = "sqrt exp log log2 log10 pow sin cos tan atan atan2 floor ceil fmod trunc isnan isinf isfinite"
 _LATEST_FAILURE = 64
 
 
@@ -53,14 +54,8 @@ class Library:
         self._allocations = 0
         self._models: dict[str, Callable[..., Datum]] = {
             **{name: getattr(strings, name) for name in _STRING_FUNCTIONS.split()},
-            **{
-                name: getattr(streams, name)
-                for name in ["fopen", "getc", "ungetc", "feof", "fread", "fgets", "fscanf", "sscanf"]
-            },
-            **{
-                name: getattr(self, f"_{name}")
-                for name in ["malloc", "calloc", "realloc", "strdup", "free", "abs", "read"]
-            },
+            **{name: getattr(streams, name) for name in _STREAM_FUNCTIONS},
+            **{name: getattr(self, f"_{name}") for name in _OTHER_FUNCTIONS},
             **{name: partial(self._is_in, members) for name, members in _CLASSES.items()},
             **{f"bswap{bits}": partial(self._swap, Scalar("int", bits)) for bits in (16, 32, 64)},
             "atoi": lambda text: strings.strtol(text, type=INT),
@@ -88,6 +83,8 @@ class Library:
             return self._world.result_of(symbol.key, call.result.type, call.signature.partition("(")[0])
         if contract and not contract.returns:
             raise Stop
+        if name in _MAGNITUDES and isinstance(number := next(iter(arguments), 0), float):
+            return self._memory.floats.compute("abs", [number], _MAGNITUDES[name])
         if name in _MATH.split():
             return self._math(name, arguments)
         if (model := self._models.get(_SAME_AS.get(name, name))) is None:

@@ -1,12 +1,11 @@
 """Runs the IR on one input, and notes each way that another input could have turned."""
 
-import math
-import operator
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from pathproof.facts.arithmetic import COMPARISONS, wrap
+from pathproof.facts.arithmetic import COMPARISONS
+from pathproof.facts.floats import nearest, number_at
 from pathproof.facts.ir import (
     FAR,
     Address,
@@ -29,7 +28,7 @@ from pathproof.facts.ir import (
 )
 from pathproof.facts.program import Body
 from pathproof.generate.solve.library import Library
-from pathproof.generate.solve.memory import Block, Bytes, Datum, Writer, as_float
+from pathproof.generate.solve.memory import Block, Bytes, Datum, Writer
 from pathproof.generate.solve.path import LONG, Algebra, Fault, Number, Path, Stop
 from pathproof.generate.solve.progress import Activation, Progress, Stages
 from pathproof.generate.solve.sketch import Home, Sketch
@@ -38,13 +37,6 @@ from pathproof.generate.solve.world import World
 from pathproof.prove.terms import Term
 
 _MOST_STEPS, _DEEPEST_CALLS = 40_000, 300
-_ON_FLOATS: dict[str, Callable[..., float]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "neg": operator.neg,
-    "/": lambda left, right: left / right if right else left * math.inf,
-}
 
 
 class Fork(NamedTuple):
@@ -297,23 +289,24 @@ class Machine:
                 self._texts[value] = self._memory.allocate(len(value.content), value.content).address
             return self._texts[value]
         if isinstance(value, Real):
-            return as_float(value.number, type)
+            return nearest(value.number, type.bits)
         operands = [self._value(each) for each in value.operands]
+        if op == "rank":
+            return number_at(self.path.value(_number(operands[0])))
         if op in ("convert", "unknown"):
             return self._convert(operands[0], type) if len(operands) == 1 else 0
         if any(isinstance(each, float) for each in operands):
-            numbers = [each if isinstance(each, float) else self.path.pin(_number(each)) for each in operands]
-            if op in COMPARISONS:
-                return int(COMPARISONS[op](*numbers))  # type: ignore[arg-type]
-            return as_float(_ON_FLOATS[op](*numbers), type) if op in _ON_FLOATS else 0
+            numbers = [each if isinstance(each, float) else float(self.path.pin(_number(each))) for each in operands]
+            floats, width = self._memory.floats, value.operands[0].type.bits
+            return floats.test(op, numbers, width, type) if op in COMPARISONS else floats.compute(op, numbers, width)
         types = [_model(each.type) for each in value.operands]
         return self.path.apply(op, [_number(each) for each in operands], types, _model(type), self._frame.wraps)
 
     def _convert(self, datum: Datum, type: Scalar) -> Datum:
-        if type.kind == "float":
-            return as_float(datum if isinstance(datum, float) else self.path.pin(_number(datum)), type)
         if isinstance(datum, float):
-            return datum if type.kind == "other" else wrap(int(datum), type) if math.isfinite(datum) else 0
+            return datum if type.kind == "other" else self._memory.floats.convert(datum, type)
+        if type.kind == "float":
+            return self._memory.floats.convert(_number(datum), type)
         return self.path.convert(_number(datum), _model(type))
 
 

@@ -1,6 +1,5 @@
 """The memory of one run: little-endian bytes, the terms that they stand for, and who wrote them last."""
 
-import struct
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -8,6 +7,7 @@ from typing import NamedTuple
 
 from pathproof.facts.arithmetic import limits, wrap
 from pathproof.facts.ir import Scalar
+from pathproof.generate.solve.floats import Floats, bits_of, bits_type
 from pathproof.generate.solve.path import BYTE, Fault, Number, Path, Stop
 from pathproof.generate.solve.sketch import Home, Slot
 from pathproof.prove.terms import Term
@@ -50,18 +50,11 @@ def size_of(type: Scalar) -> int:
     return (type.bits + 7) // 8
 
 
-def as_float(number: float, type: Scalar) -> float:
-    """Rounded to its type. A long double is held as a double."""
-    try:
-        return float(struct.unpack("<f", struct.pack("<f", number))[0]) if type.bits == 32 else float(number)
-    except OverflowError:
-        raise Stop from None
-
-
 class Memory:
     def __init__(self, path: Path, pointer: Scalar, fill: Callable[[Slot, Scalar, str], Datum]) -> None:
         """The input has no types. `fill` gives what lies in a slot, as the type that it is first read by."""
         self.path, self.pointer, self._fill = path, pointer, fill
+        self.floats = Floats(path)
         self._blocks: dict[int, Block] = {}
         self._count = 0
         self._cases_left = _CASES_IN_A_RUN
@@ -166,8 +159,7 @@ class Memory:
         return path.convert(total, type)
 
     def read_float(self, block: Block, offset: int, type: Scalar) -> float:
-        self._fill_holes(block, offset, type, "")
-        return float(struct.unpack_from("<f" if type.bits == 32 else "<d", block.data, offset)[0])
+        return self.floats.of_bits(self.read(block, offset, bits_type(type.bits)), type.bits)
 
     def read_bytes(self, block: Block, offset: int, size: int) -> Bytes:
         terms = {at - offset: part for at, part in block.terms.items() if offset <= at < offset + size}
@@ -192,9 +184,8 @@ class Memory:
             data = datum.data[:size].ljust(size, b"\0")
             block.terms.update((offset + at, part) for at, part in datum.terms.items() if at < size)
             block.holes.update((offset + at, slot) for at, slot in datum.holes.items() if at < size)
-        elif isinstance(datum, float):
-            data = struct.pack("<f" if size == 4 else "<d", datum).ljust(size, b"\0")[:size]
         else:
+            datum = bits_of(datum, 8 * size) if isinstance(datum, float) else datum
             data = (self.path.value(datum) % (1 << 8 * size)).to_bytes(size, "little")
             if isinstance(datum, Term):
                 block.terms.update((offset + at, (datum, at)) for at in range(min(size, size_of(datum.type))))

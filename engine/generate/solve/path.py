@@ -6,7 +6,7 @@ A value that depends on the input is a term, whose number in this run is known t
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
-from pathproof.facts.arithmetic import Range, fold
+from pathproof.facts.arithmetic import Range, fold, limits
 from pathproof.facts.ir import Scalar
 from pathproof.generate.solve.sketch import Part
 from pathproof.prove.circuit import FALSE, TRUE, Circuit
@@ -55,6 +55,10 @@ class Algebra(Terms):
         """No input may rest on an undefined result, so two evaluations of a risky operation are one term."""
         key = op, *operands, type, wraps
         return self._applied.get(key) or self._applied.setdefault(key, super().apply(op, operands, type, wraps))
+
+    def foreign(self, op: str, operands: Sequence[Term], type: Scalar) -> Term:
+        """With an operator that the prover lacks."""
+        return self._make(op, operands, type, limits(type))
 
     def support(self, item: Term | int) -> int:
         """The unknowns that a term or literal depends on, as a set of bits."""
@@ -119,6 +123,9 @@ class Path:
         if op == "convert":
             return self._known_as(self.algebra.convert(terms[0], type), value)
         return self._known_as(self.algebra.apply(op, terms, type, wraps or op == "<<"), value)
+
+    def derived(self, op: str, operands: Sequence[Number], source: Scalar, type: Scalar, value: int) -> Number:
+        return self._known_as(self.algebra.foreign(op, [self._term(each, source) for each in operands], type), value)
 
     def compute(self, op: str, left: Number, right: Number, type: Scalar) -> Number:
         return self.apply(op, (left, right), (type, type), type)

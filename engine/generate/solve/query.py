@@ -7,6 +7,7 @@ from itertools import count
 import z3
 
 from pathproof.facts.arithmetic import wrap
+from pathproof.generate.solve import floats
 from pathproof.generate.solve.path import Algebra
 from pathproof.prove.bitvectors import BitVectors
 from pathproof.prove.circuit import Cone
@@ -22,6 +23,11 @@ _NEAR = 16
 class _Exact(BitVectors):
     def is_opaque(self, term: Term) -> bool:
         return False
+
+    def operation(self, term: Term) -> str:
+        if term.op.startswith(floats.PREFIX):
+            return floats.smt_of(term, [self.name(each) for each in term.operands])
+        return super().operation(term)
 
 
 class Queries:
@@ -86,7 +92,8 @@ class Queries:
         text = [*encoding.write(cone, {}), f"(assert {gate_name(turn)})"]
         text += (f"(assert (not u{each.number}))" for each in cone.terms if each.may_be_undefined)
         text += (_labelled(name, wish) for name, wish in wishes.items())
-        solver = z3.SolverFor("QF_BV", self._context)
+        has_floats = any(each.op.startswith(floats.PREFIX) for each in cone.terms)
+        solver = z3.SolverFor("QF_FPBV" if has_floats else "QF_BV", self._context)
         solver.set(rlimit=_WORK, ctrl_c=False)
         solver.from_string("".join(text))
         return solver, list(wishes)

@@ -1,12 +1,14 @@
 """Runs an input, picks the most promising turn that no run has taken, solves for it, and runs that."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from math import inf
 from time import monotonic
 
 from pathproof.analysis import Analysis
 from pathproof.generate.inputs import Input
 from pathproof.generate.order import Distances, Order, dead_points
-from pathproof.generate.solve.frontier import Frontier, Run
+from pathproof.generate.solve.frontier import Frontier, Place, Run
 from pathproof.generate.solve.machine import Fork, Machine
 from pathproof.generate.solve.path import Algebra
 from pathproof.generate.solve.progress import Stages
@@ -20,6 +22,7 @@ from pathproof.parallel import make_room
 _PATIENCE, _PATIENCE_FOR_EACH = 150, 10  # Turns in a row that may cover nothing.
 _LOOSENED_TRIES, _LOOSENINGS = 3, 2
 _EXACT_COUNTS = 16
+_STEPS_FOR_A_TURN = 500  # What a query costs, in steps of a run.
 
 
 class Search:
@@ -37,27 +40,35 @@ class Search:
         distances = Distances(analysis.knowledge, dead_points(analysis), order)
         self._frontier = Frontier(self._stages, distances, order, seed)
         self._features: set[tuple[int, int]] = set()
-        self._passed = 0
+        self._passed = self._steps = 0
 
-    def inputs(self, deadline: float, seeds: Sequence[Input] = ()) -> Iterator[Input]:
+    def inputs(self, deadline: float, seeds: Sequence[Input] = (), most_turns: float = inf) -> Iterator[Input]:
         """Ends when all is covered, no turn is left, time is up, or many turns in a row have covered nothing."""
         routes = (route for each in self._routes.values() for route in each)
-        for start in (*first_sketches(self._knowledge, routes), *map(sketch_of, seeds)):
-            if self.open and monotonic() < deadline and (found := self._run(start, None)[0]):
-                yield found
-        latest = self.turns
-        while self.open and monotonic() < deadline and self.turns - latest < self._patience:
-            if (taken := self._frontier.take()) is None:
+        starts = deque([*first_sketches(self._knowledge, routes), *map(sketch_of, seeds)])
+        latest = starting = turning = 0
+        while self.open and monotonic() < deadline and self.turns < most_turns:
+            steps, is_patient = self._steps, self.turns - latest < self._patience
+            # Starts may be many and long, so they share the work with turns.
+            if is_patient and (turning < starting or not starts) and (taken := self._frontier.take()):
+                found = self._take(*taken)
+                turning += self._steps - steps + _STEPS_FOR_A_TURN
+            elif starts:
+                found, _ = self._run(starts.popleft(), None)
+                starting += self._steps - steps + _STEPS_FOR_A_TURN
+            else:
                 return
-            place, run, fork = taken
-            self.turns += 1
-            sketch = self._turn(run, fork, self._frontier.tries(place) < _LOOSENED_TRIES)
-            found, is_new = self._run(sketch, run) if sketch else (None, False)
-            if not is_new:
-                self._frontier.was_fruitless(place)
             if found:
                 latest = self.turns
                 yield found
+
+    def _take(self, place: Place, run: Run, fork: Fork) -> Input | None:
+        self.turns += 1
+        sketch = self._turn(run, fork, self._frontier.tries(place) < _LOOSENED_TRIES)
+        found, is_new = self._run(sketch, run) if sketch else (None, False)
+        if not is_new:
+            self._frontier.was_fruitless(place)
+        return found
 
     @property
     def _patience(self) -> int:
@@ -81,6 +92,7 @@ class Search:
         """The input if it covers something open, and whether the run did anything new."""
         machine = Machine(self._source, self._stages, self._algebra, sketch)
         machine.run(self._knowledge.whole_program)
+        self._steps += machine.steps
         features = {
             (outcome, times if times < _EXACT_COUNTS else -times.bit_length())
             for outcome, times in machine.outcomes.items()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -80,10 +81,11 @@ class Part:
     """What an unknown stands for.
 
     bytes, pointer: what lies from `start` to `end`. length: of a stream. argc. fails: allocation number `start`.
-    number: the one written there as text, in `base`. numeral: whether one is written there at all.
+    number: the one written there as text, in `base`. real: likewise, the bits of a double.
+    numeral: whether a number is written there at all.
     """
 
-    kind: Literal["bytes", "pointer", "length", "argc", "fails", "number", "numeral"]
+    kind: Literal["bytes", "pointer", "length", "argc", "fails", "number", "real", "numeral"]
     home: Home = STDIN
     start: int = 0
     end: int = 0
@@ -109,6 +111,9 @@ def changed(sketch: Sketch, values: Mapping[Part, int], targets: Mapping[int, Ta
             sketch.failing ^= {part.start}
         elif part.kind == "number":
             sketch.splice(home, part.start, part.end, format(value, {16: "x", 8: "o"}.get(part.base, "d")).encode())
+        elif part.kind == "real":
+            text = repr(struct.unpack("<d", value.to_bytes(8, "little"))[0])
+            sketch.splice(home, part.start, part.end, text.encode())
         else:
             sketch.splice(home, part.start, part.start, b" 0 " if value else b" ? ")
     return sketch

@@ -1,6 +1,6 @@
 """Lowers the program again, and keeps what running it needs but no proof reads.
 
-That is the text of strings, the values of floating constants, long tables, and the sizes of variables and of the
+That is the text of strings, floating constants that may round either way, and the sizes of variables and of the
 elements between two pointers. The graphs are the same, so every point keeps its number.
 """
 
@@ -106,7 +106,7 @@ class _Expressions(Expressions):
 
     def _constant(self, node: Ast) -> Operand:
         operand = super()._constant(node)
-        if not isinstance(operand.type, Floating):
+        if not isinstance(operand.type, Floating) or getattr(operand.value, "op", "") == "rank":
             return operand
         digits = node.value.lower().replace("'", "").rstrip("fl")
         number = float.fromhex(digits) if digits.startswith("0x") else float(digits)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from pathproof.facts.ir import Scalar
 from pathproof.generate.inputs import FILE_NAME
-from pathproof.generate.solve.memory import as_float, size_of
+from pathproof.generate.solve.memory import size_of
 from pathproof.generate.solve.path import BYTE, INT, Number, Stop
 from pathproof.generate.solve.sketch import STDIN, Home, Part, Slot
 from pathproof.generate.solve.text import SPACE, Strings
@@ -183,9 +183,9 @@ class Streams:
                 self._memory.store(target, size_of(type), number)
         elif kind in b"feg":
             type = Scalar("float", 64 if size else 32)
-            real, used = self._strings.real(plain)
+            real, used = self._strings.real(plain, slot)
             if used and is_kept:
-                self._memory.store(target, size_of(type), as_float(real, type))
+                self._memory.store(target, size_of(type), self._memory.floats.convert(real, type))
         else:
             pattern = {b"s": rb"\S*", b"c": rb"(?s).*"}.get(kind, kind.replace(b"\\", b"\\\\") + b"*")
             found = re.match(pattern, plain) if kind[:1] in b"sc[" else None

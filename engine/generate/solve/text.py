@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from pathproof.facts.arithmetic import limits, wrap
 from pathproof.facts.ir import Scalar
+from pathproof.generate.solve.floats import bits_of, bits_type
 from pathproof.generate.solve.memory import LARGEST_BLOCK, Memory
 from pathproof.generate.solve.path import BYTE, INT, LONG, Number, Stop, Test
 from pathproof.generate.solve.sketch import Part, Slot
@@ -12,7 +13,7 @@ from pathproof.prove.terms import Term
 
 _LONGEST = 4096
 _NUMERALS = {10: rb"[-+]?\d+", 16: rb"[-+]?(?:0[xX])?[\da-fA-F]+", 8: rb"[-+]?[0-7]+"}
-_REAL = re.compile(rb"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+_REAL = re.compile(rb"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf|nan)", re.IGNORECASE)
 SPACE = b" \t\n\v\f\r"
 
 
@@ -162,9 +163,14 @@ class Strings:
         part = Part("number", slot[0], slot[1] + start, slot[1] + end, base)
         return self._path.unknown(part, type, value, limits(type)), end * bool(found)
 
-    def real(self, text: bytes) -> tuple[float, int]:
+    def real(self, text: bytes, slot: Slot | None) -> tuple[float, int]:
+        """As `number`, for a double."""
         start = len(text) - len(text.lstrip(SPACE))
-        return (float(found[0]), found.end()) if (found := _REAL.match(text, start)) else (0.0, 0)
+        value, end = (float(found[0]), found.end()) if (found := _REAL.match(text, start)) else (0.0, 0)
+        if slot is None:
+            return value, end
+        part, path = Part("real", slot[0], slot[1] + start, slot[1] + max(start, end)), self._path
+        return self._memory.floats.of_bits(path.unknown(part, bits_type(64), path.value(bits_of(value, 64))), 64), end
 
     def slot_of(self, text: Sequence[Number]) -> Slot | None:
         """Where the input has a text, if it has."""
@@ -176,16 +182,19 @@ class Strings:
         return (part.home, part.start) if part and part.kind == "bytes" else self.copies.get(first)
 
     def strtol(self, address: Number, end_at: Number = 0, base: Number = 10, type: Scalar = LONG) -> Number:
-        text = self.text(address)
-        number, end = self.number(self.plain(text), self.slot_of(text), self._path.pin(base), type)
-        if self._path.value(end_at):
-            if not end and (slot := self.slot_of(text)):
-                self._path.decide(self._path.within(self._path.unknown(Part("numeral", *slot), BYTE, 0, (0, 1)), 1, 1))
-            self._memory.store(end_at, self._memory.pointer.bits // 8, self._path.value(address) + end)
+        slot = self.slot_of(text := self.text(address))
+        number, end = self.number(self.plain(text), slot, self._path.pin(base), type)
+        self._note_end(address, slot, end, end_at)
         return number
 
     def strtod(self, address: Number, end_at: Number = 0) -> float:
-        number, end = self.real(self.plain(self.text(address)))
-        if self._path.value(end_at):
-            self._memory.store(end_at, self._memory.pointer.bits // 8, self._path.value(address) + end)
+        slot = self.slot_of(text := self.text(address))
+        number, end = self.real(self.plain(text), slot)
+        self._note_end(address, slot, end, end_at)
         return number
+
+    def _note_end(self, address: Number, slot: Slot | None, end: int, end_at: Number) -> None:
+        if self._path.value(end_at):
+            if not end and slot:
+                self._path.decide(self._path.within(self._path.unknown(Part("numeral", *slot), BYTE, 0, (0, 1)), 1, 1))
+            self._memory.store(end_at, self._memory.pointer.bits // 8, self._path.value(address) + end)

@@ -8,7 +8,8 @@ from pathproof.facts.ir import Scalar, Storage, Symbol, Trait
 from pathproof.facts.program import Body
 from pathproof.generate import inputs
 from pathproof.generate.inputs import Assignment, Input, Invocation, ObjectAt, ResultOf, StreamOf, SymbolAt
-from pathproof.generate.solve.memory import Block, Bytes, Datum, Memory, size_of
+from pathproof.generate.solve.floats import bits_type
+from pathproof.generate.solve.memory import Block, Datum, Memory, size_of
 from pathproof.generate.solve.path import INT, Number, Path
 from pathproof.generate.solve.sketch import STDIN, Home, Part, Sketch, Slot, Target
 from pathproof.generate.solve.source import Source
@@ -64,13 +65,9 @@ class World:
     def result_of(self, key: str, type: Scalar, view: str) -> Datum:
         """Of the next call of a function with no body."""
         self._results[key].append(home := Home("result", (key, len(self._results[key]))))
-        return home if type.kind == "other" else self._scalar((home, 0), type, view)
-
-    def _scalar(self, slot: Slot, type: Scalar, view: str) -> Datum:
-        datum = self.fill(slot, type, view)
-        if not isinstance(datum, Bytes):
-            return datum
-        return self.memory.read_float(self.memory.allocate(len(datum.data), datum.data), 0, type)
+        if type.kind == "float":
+            return self.memory.floats.of_bits(self.fill((home, 0), bits_type(type.bits), view), type.bits)
+        return home if type.kind == "other" else self.fill((home, 0), type, view)
 
     def open_variable(self, symbol: Symbol, block: Block, visible: set[str]) -> None:
         """Lets the input set a variable, if a test could."""
@@ -88,12 +85,10 @@ class World:
             byte if (home, at) in self.sketch.assigned else initial[at] for at, byte in enumerate(data, offset)
         )
 
-    def fill(self, slot: Slot, type: Scalar, view: str) -> Datum:
+    def fill(self, slot: Slot, type: Scalar, view: str) -> Number:
         (home, offset), size = slot, size_of(type)
         data = self.content(home, offset, size)
         self._read[slot] = max(size, self._read.get(slot, 0))
-        if type.kind == "float":
-            return Bytes(data, {}, {})
         value = wrap(int.from_bytes(data, "little"), type)
         if type.kind == "int":
             return self.path.unknown(Part("bytes", home, offset, offset + size), type, value)
