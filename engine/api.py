@@ -14,6 +14,7 @@ from pathproof.analysis import Analysis, Progress
 from pathproof.explain.paths import PathVerdict, check_path
 from pathproof.explain.subjects import Explanation, explain
 from pathproof.facts.errors import UserError
+from pathproof.generate.stored import add_feasible
 from pathproof.measure.coverage import add_coverage
 from pathproof.measure.store import Store
 from pathproof.model import Obligation, Pattern, PatternClass, Result, Verdict
@@ -88,6 +89,7 @@ class Project:
         """What every report shows: within `include` and `exclude`, and with the excuses."""
         analysis = self.analysis
         whole = add_coverage(analysis, analysis.compilations, self._measured) if self._measured else analysis.result
+        whole = add_feasible(whole, analysis, self._measured or Store.find())
         return tailor(whole, analysis.program, self._settings)
 
     def obligations(

@@ -31,6 +31,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from pathproof.changes import History
+    from pathproof.generate.stored import add_feasible
+    from pathproof.measure.store import Store
     from pathproof.query import remembering
     from pathproof.report.changes import check_format, write_changes
     from pathproof.report.publish import check_destination, open_output, publish
@@ -48,6 +50,6 @@ def run(arguments: Namespace) -> int:
         with open_output(settings.output) as out:
             write_changes(history.changes(result), result, settings, out)
     else:
-        status = publish(result, analysis.program, settings)
+        status = publish(add_feasible(result, analysis, Store.find()), analysis.program, settings)
     history.keep(result)
     return status

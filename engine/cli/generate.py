@@ -81,7 +81,7 @@ def run(arguments: Namespace) -> int:
     with show_progress() as progress, _interruptible() as is_interrupted:
         limits = Limits(started + seconds, arguments.seed, arguments.time is None, is_interrupted)
         request = Request(wanted, limits, seconds / 2, suite, library_flags(settings.flags))
-        count = generate(analysis, request, store, progress)
+        result, count = generate(analysis, request, store, progress)
     if subjects:
         result = result.only(names)
         settings = replace(settings, all=True)

@@ -6,7 +6,7 @@ from pathproof.explain.candidates import Candidate
 from pathproof.explain.paths import PathVerdict
 from pathproof.explain.subjects import Explanation
 from pathproof.model import Obligation
-from pathproof.report.json_format import FORMAT, obligation_record, pattern_record, step_record
+from pathproof.report.json_format import FORMAT, input_record, obligation_record, pattern_record, step_record
 
 
 def explanation_record(explanation: Explanation) -> dict[str, Any]:
@@ -22,6 +22,7 @@ def explanation_record(explanation: Explanation) -> dict[str, Any]:
         "format": FORMAT,
         "obligations": list(map(explained, explanation.obligations)),
         "patterns": [pattern_record(each, len(explanation.settled[each.id])) for each in explanation.patterns],
+        "inputs": list(map(input_record, explanation.inputs.values())),
         "functions": explanation.functions,
         "notices": [each._asdict() for each in explanation.notices],
     }

@@ -10,9 +10,10 @@ from pathproof.explain.callers import opening_entries
 from pathproof.explain.candidates import Candidate, find_candidates
 from pathproof.explain.places import Place, points_at, read_place
 from pathproof.facts.errors import UserError
+from pathproof.generate.stored import add_feasible
 from pathproof.measure.coverage import add_coverage
 from pathproof.measure.store import Store
-from pathproof.model import Notice, Obligation, Pattern, PatternClass, Verdict
+from pathproof.model import GeneratedInput, Notice, Obligation, Pattern, PatternClass, Verdict
 from pathproof.routes import HIDDEN, Route
 
 MOST_CANDIDATES = 5
@@ -29,6 +30,7 @@ class Explanation:
     open_under: Mapping[str, tuple[str, ...]]  # For one that rests on callers: entries that do not rule it out.
     functions: tuple[str, ...]  # `settled` holds only what starts in these. None means all.
     notices: tuple[Notice, ...]
+    inputs: Mapping[str, GeneratedInput]  # By name, those that make the obligations feasible.
 
 
 def read_subject(subject: str) -> Place | str:
@@ -42,7 +44,7 @@ def read_subject(subject: str) -> Place | str:
 
 
 def explain(analysis: Analysis, subject: str, measured: Store | None = None, every_path: bool = False) -> Explanation:
-    """Verdicts include the coverage that is recorded in `measured`."""
+    """Verdicts include the coverage that is recorded in `measured`, and what stored inputs ran."""
     wanted = read_subject(subject)
     if isinstance(wanted, str) and wanted.startswith("p"):
         names = None
@@ -51,6 +53,7 @@ def explain(analysis: Analysis, subject: str, measured: Store | None = None, eve
         names = named_obligations(analysis, routes, wanted)
         analysis = _narrowed(analysis, routes, names)
     result = add_coverage(analysis, analysis.compilations, measured) if measured else analysis.result
+    result = add_feasible(result, analysis, measured or Store.find())
     settled = result.settled_by()
     if names is None:
         cited = {_completed(subject, settled)}
@@ -60,7 +63,7 @@ def explain(analysis: Analysis, subject: str, measured: Store | None = None, eve
         cited = {name for each in obligations for name in each.patterns}
     patterns = tuple(each for each in result.patterns.values() if each.id in cited)
     by_callers = {each.id for each in patterns if each.kind in (PatternClass.CALLER, PatternClass.INTERPROCEDURAL)}
-    still_open = [each for each in obligations if each.verdict in (Verdict.UNKNOWN, Verdict.FEASIBLE)]
+    still_open = [each for each in obligations if each.verdict is Verdict.UNKNOWN]
     still_open.sort(key=lambda each: len(each.steps))
     return Explanation(
         tuple(obligations),
@@ -73,6 +76,7 @@ def explain(analysis: Analysis, subject: str, measured: Store | None = None, eve
         opening_entries(analysis, [each for each in obligations if by_callers.intersection(each.patterns)]),
         analysis.options.functions,
         tuple(result.notices),
+        {each.input: result.inputs[each.input] for each in obligations if each.input},
     )
 
 

@@ -10,7 +10,7 @@ from pathproof.explain.subjects import Explanation
 from pathproof.model import NOWHERE, Notice, Obligation, Pattern, PatternClass, Step, Verdict
 from pathproof.report.diagnostics import Excerpts, Mark, headline, plain
 from pathproof.report.phrases import CAUSES, describe, describe_step, place_of, steps_to_show
-from pathproof.report.terminal import contradiction, marks_of
+from pathproof.report.terminal import contradiction, generated_input, marks_of
 from pathproof.wording import counted
 
 _CLASSES = {
@@ -44,7 +44,14 @@ def explanation_lines(explanation: Explanation, show_all: bool = False) -> Itera
             yield from (*contradiction(each, excerpts), Text())
         elif each.id in explanation.candidates:
             yield from (*_candidate(each, explanation.candidates[each.id], excerpts), Text())
-    left = [each for each in explanation.obligations if not each.patterns and each.id not in explanation.candidates]
+    for name, shown in explanation.inputs.items():
+        own = [each for each in explanation.obligations if each.input == name]
+        yield from generated_input(shown, own[0].start, [*map(_listed, own[:most]), *_rest(own, most)])
+    left = [
+        each
+        for each in explanation.obligations
+        if not (each.patterns or each.input or each.id in explanation.candidates)
+    ]
     for each in left[:most]:
         tests = f" by {', '.join(each.tests)}" * bool(each.tests)
         yield headline(place_of(each.start), "note", f"{each.id} ({each.criterion}) is {each.verdict}{tests}")

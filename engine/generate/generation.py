@@ -32,8 +32,8 @@ class Request(NamedTuple):
     libraries: Sequence[str] = ()
 
 
-def generate(analysis: Analysis, request: Request, store: Store, progress: Progress) -> int:
-    """Brings `analysis.result` up to date, and gives the number of tests in the suite."""
+def generate(analysis: Analysis, request: Request, store: Store, progress: Progress) -> tuple[Result, int]:
+    """`analysis.result` with what was found, and the number of tests in the suite."""
     check_platform()
     result, shelf = analysis.result, Shelf(analysis, store)
     earlier = shelf.inputs()
@@ -43,7 +43,7 @@ def generate(analysis: Analysis, request: Request, store: Store, progress: Progr
         goals = Goals(analysis, request.wanted, scratch)
         units = goals.home_units(goals.open.values()) | _homes_of(earlier, analysis)
         if not units:
-            return 0
+            return result, 0
         surface = Surface(analysis, units)
         shapes = {unit: Shapes(home, surface) for unit, home in surface.homes.items()}
         executables = Builder(surface, scratch, goals.probes, request.libraries).build(shapes)
@@ -55,10 +55,10 @@ def generate(analysis: Analysis, request: Request, store: Store, progress: Progr
     cases = choose_cases(campaign.tests, campaign.faults.values(), surface)
     shelf.keep(Kept(each.shown, each.obligations) for each in cases)
     write_suite(request.suite, cases, goals.obligations, surface, request.libraries)
-    shelf.add_to(result)
-    result.notices += sorted(campaign.notices)
+    result = shelf.add_to(result)
+    result.notices = [*result.notices, *sorted(campaign.notices)]
     _add_faults(result, cases)
-    return sum(each.shown.fault is None for each in cases)
+    return result, sum(each.shown.fault is None for each in cases)
 
 
 def _homes_of(inputs: Sequence[Input], analysis: Analysis) -> set[int]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -45,20 +46,21 @@ class Shelf:
         return [from_record(each.shown.record) for _, kept in self._files() for each in kept]
 
     def add_to(self, result: Result) -> Result:
-        obligations = {each.id: each for each in result.obligations if each.verdict is not Verdict.COVERED}
-        files = list(self._files())
-        current = [each for program, kept in files if program == self._program for each in kept]
-        for shown, names in current:
-            for name in names:
-                if (obligation := obligations.pop(name, None)) is not None:
-                    obligation.verdict, obligation.input = Verdict.FEASIBLE, shown.name
-                    result.inputs[shown.name] = shown
-        if files and all(program != self._program for program, _ in files):
-            message = (
-                "left out the inputs generated for another version of this program; `pathproof generate` replays them"
-            )
-            result.notices.append(Notice("stale-inputs", message))
-        return result
+        if not (files := list(self._files())):
+            return result
+        program = self._program
+        if not (current := [kept for own, kept in files if own == program]):
+            message = "left out the inputs for another version of this program; `pathproof generate` replays them"
+            return replace(result, notices=[*result.notices, Notice("stale-inputs", message)])
+        ran = {name: shown for kept in reversed(current) for shown, names in kept for name in names}
+        obligations = [
+            replace(each, verdict=Verdict.FEASIBLE, input=ran[each.id].name)
+            if each.id in ran and each.verdict is not Verdict.COVERED
+            else each
+            for each in result.obligations
+        ]
+        inputs = {each.input: ran[each.id] for each in obligations if each.input}
+        return replace(result, obligations=obligations, inputs=dict(sorted(inputs.items())))
 
     def _files(self) -> Iterator[tuple[str, list[Kept]]]:
         for path in sorted(self._folder.glob("*.json"), key=lambda each: (each != self._own, each)):

@@ -9,7 +9,7 @@ from pathproof.wording import printable
 
 _HEADER = (
     *("id", "criterion", "verdict", "function", "variables", "file", "line", "column", "last_file", "last_line"),
-    *("description", "predicates", "patterns", "cause", "explanation", "excuse", "tests"),
+    *("description", "predicates", "patterns", "cause", "explanation", "excuse", "tests", "input"),
 )
 
 
@@ -27,6 +27,7 @@ def write_csv(result: Result, out: TextIO) -> None:
             "; ".join(pattern.explanation for pattern in patterns),
             "" if each.excuse is None else result.excuses[each.excuse].reason,
             "; ".join(each.tests),
+            each.input or "",
         )
         writer.writerow(_as_text(cell) if isinstance(cell, str) else cell for cell in row)
 

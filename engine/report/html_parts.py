@@ -76,6 +76,7 @@ class Parts:
                 name: self._pattern(self._result.patterns[name], numbered(self._shown[name])) for name in cited
             },
             "excuses": {each.excuse: self._excuse(each.excuse) for each in obligations if each.excuse},
+            "inputs": {each.input: self._result.inputs[each.input].code for each in obligations if each.input},
             "steps": list(map(self._step_record, steps)),
             "graphs": {name: self._drawing(flow).blocks for name, flow in self._functions[number].items()},
         }
@@ -117,4 +118,4 @@ class Parts:
 
 def _obligation(each: Obligation, steps: list[int]) -> list[object]:
     status = "contradicted" if each.is_contradicted else each.status
-    return [each.id, each.criterion, status, each.variables, steps, each.patterns, each.tests, each.excuse]
+    return [each.id, each.criterion, status, each.variables, steps, each.patterns, each.tests, each.excuse, each.input]

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cache
 from typing import Any, TextIO
 
-from pathproof.model import Obligation, Pattern, Result, Step
+from pathproof.model import GeneratedInput, Obligation, Pattern, Result, Step
 from pathproof.report.coverage import Coverage, coverage_by_criterion
 
 FORMAT = 1
@@ -28,6 +28,7 @@ def write_json(result: Result, out: TextIO) -> None:
         "excuses": (
             json.dumps(each._asdict() | {"matches": len(excused[each.id])}) for each in result.excuses.values()
         ),
+        "inputs": (json.dumps(input_record(each)) for each in result.inputs.values()),
         "unlisted": (json.dumps(each._asdict()) for each in result.unlisted),
         "notices": (json.dumps(each._asdict()) for each in result.notices),
     }
@@ -63,8 +64,13 @@ def pattern_record(pattern: Pattern, settles: int) -> dict[str, Any]:
     return _pattern(pattern, settles) | {"steps": list(map(step_record, pattern.steps))}
 
 
+def input_record(shown: GeneratedInput) -> dict[str, Any]:
+    record = {"name": shown.name, "code": shown.code, "input": shown.record}
+    return record | {"fault": shown.fault._asdict()} if shown.fault else record
+
+
 def _obligation(obligation: Obligation) -> dict[str, Any]:
-    record = {
+    record: dict[str, Any] = {
         "id": obligation.id,
         "criterion": obligation.criterion,
         "function": obligation.function,
@@ -74,6 +80,7 @@ def _obligation(obligation: Obligation) -> dict[str, Any]:
         "patterns": obligation.patterns,
         "tests": obligation.tests,
     }
+    record |= {"input": obligation.input} if obligation.input else {}
     return record if obligation.excuse is None else record | {"excuse": obligation.excuse}
 
 

@@ -49,7 +49,7 @@ def describe_excuse(excuse: Excuse) -> str:
 
 
 def describe_contradiction(obligation: Obligation) -> str:
-    tests = ", ".join(obligation.tests) or "a test"
+    tests = ", ".join(obligation.tests) or (f"the generated {obligation.input}" if obligation.input else "a test")
     return f"{tests} ran obligation {obligation.id}, which {', '.join(obligation.patterns)} proved infeasible"
 
 

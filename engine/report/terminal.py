@@ -6,7 +6,7 @@ from typing import TextIO, TypeVar
 
 from rich.text import Text
 
-from pathproof.model import NOWHERE, Excuse, ExcuseState, Obligation, Pattern, Result, Step, Verdict
+from pathproof.model import NOWHERE, Excuse, ExcuseState, GeneratedInput, Obligation, Pattern, Result, Step, Verdict
 from pathproof.predict import chances
 from pathproof.report.coverage import grouped, measured_obligations
 from pathproof.report.diagnostics import Excerpts, Mark, console_for, headline, plain, print_lines
@@ -33,13 +33,17 @@ _SHOWN_PER_LIST = 20
 def write_text(result: Result, out: TextIO, show_all: bool = False) -> None:
     console = console_for(out)
     report = _Report(result, show_all)
-    for section in (report.patterns(), report.excuses(), report.left_to_test(), report.notices()):
+    for section in (report.patterns(), report.excuses(), report.inputs(), report.left_to_test(), report.notices()):
         print_lines(console, section)
     for table in tables(result, None if show_all else _SHOWN_PER_LIST):
         console.print(table)
         console.print()
     print_lines(console, report.contradictions())
     console.print(report.conclusion())
+    summary = result.summary().values()
+    if feasible := sum(each.feasible for each in summary):
+        unknown = sum(each.unknown for each in summary)
+        console.print(plain(f"Generated inputs ran {counted(feasible, 'obligation')}; {unknown:,} unknown.", "bold"))
 
 
 class _Report:
@@ -87,16 +91,25 @@ class _Report:
             if excuse.state is not ExcuseState.APPLIED:
                 yield from show(excuse)
 
+    def inputs(self) -> Iterator[Text]:
+        """Only on request, or when one contradicts a proof: the suite holds them all."""
+        made_feasible = grouped((each for each in self.result.obligations if each.input), lambda each: each.input or "")
+        for name, own in made_feasible.items():
+            if self.show_all or any(each.is_contradicted for each in own):
+                yield from generated_input(self.result.inputs[name], own[0].start, self._listed(own, own[0].start.file))
+
     def left_to_test(self) -> Iterator[Text]:
         left = [each for each in measured_obligations(self.result) if each.is_left_to_test]
+        state = "left to test"
+        if self.result.inputs:
+            left = [each for each in self.result.obligations if each.is_left_to_test and not each.input]
+            state = "left to test, with no input,"
         groups = grouped(sorted(left, key=lambda each: each.start), lambda each: (each.start.file, each.function))
         by_id = chances(self.result.obligations) if left else {}
 
         def show(key: tuple[str, str]) -> Iterator[Text]:
             first = groups[key][0].start
-            yield headline(
-                place_of(first), "note", f"{counted(len(groups[key]), 'obligation')} left to test in {key[1]}"
-            )
+            yield headline(place_of(first), "note", f"{counted(len(groups[key]), 'obligation')} {state} in {key[1]}")
             yield from self._listed(sorted(groups[key], key=lambda each: by_id[each.id]), key[0])
             yield Text()
 
@@ -170,6 +183,14 @@ def marks_of(steps: Sequence[Step]) -> list[Mark]:
         Mark(step.file, step.line, step.column, step.width, f"({number}) " * (len(steps) > 1) + describe_step(step))
         for number, step in enumerate(steps, 1)
     ]
+
+
+def generated_input(shown: GeneratedInput, start: Step, obligations: Iterable[Text]) -> Iterator[Text]:
+    yield headline(place_of(start), "note", f"feasible: the generated {shown.name} ran")
+    yield from obligations
+    yield plain("  Its statements:")
+    yield from (plain(f"    {line}") for line in shown.code.split("\n"))
+    yield Text()
 
 
 def contradiction(obligation: Obligation, excerpts: Excerpts) -> Iterator[Text]:

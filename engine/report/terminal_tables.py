@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from rich.box import Box
 from rich.table import Table
 
-from pathproof.model import PatternClass, Result
+from pathproof.model import PatternClass, Result, Tally
 from pathproof.report.coverage import (
     Coverage,
     coverage_by,
@@ -29,7 +29,9 @@ def tables(result: Result, most_rows: int | None) -> Iterator[Table]:
     if result.measured:
         yield from _coverage_of_parts(result, most_rows)
         yield _coverage_of_criteria(result)
-    else:
+    if result.inputs:
+        yield _settled(result)
+    elif not result.measured:
         yield _verdicts(result)
 
 
@@ -63,6 +65,13 @@ def _verdicts(result: Result) -> Table:
         for name, each in coverage_by_criterion(result).items()
     ]
     return _table(("criterion", "total", "infeasible", "share", *excused, "to test"), rows)
+
+
+def _settled(result: Result) -> Table:
+    rows = [
+        (name, *each, percent(share(each.total - each.unknown, each.total))) for name, each in result.summary().items()
+    ]
+    return _table(("criterion", *Tally._fields, "settled"), rows)
 
 
 def _coverage_table(title: str, result: Result, rows: Sequence[tuple[str, Coverage, bool]]) -> Table:

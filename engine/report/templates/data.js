@@ -49,12 +49,13 @@ async function loadPart(number) {
     const patterns = new Map(
       Object.entries(data.patterns).map(([id, each]) => [id, { ...each, id, steps: stepsOf(each.steps) }]),
     );
-    const obligations = data.obligations.map(([id, criterion, status, variables, own, cited, tests, excuse]) => ({
+    const obligations = data.obligations.map(([id, criterion, status, variables, own, cited, tests, excuse, input]) => ({
       ...{ id, criterion, status, variables, tests, file },
       line: steps[own[0]]?.line ?? first,
       steps: stepsOf(own),
       patterns: cited.map((name) => patterns.get(name)),
       excuse: excuse && data.excuses[excuse],
+      input: input && { name: input, code: data.inputs[input] },
     }));
     const graphs = new Map(Object.entries(data.graphs));
     return { number, file, first, lines: data.lines, obligations, patterns, graphs };

@@ -43,7 +43,7 @@ function patternSection(view, pattern) {
 }
 
 function obligationPanel(view, measured) {
-  const { id, criterion, status, variables, tests, excuse, line } = view.obligation;
+  const { id, criterion, status, variables, tests, excuse, input, line } = view.obligation;
   const isUnmeasured = status === "unknown" && !measured.includes(criterion);
   const about = [criterion, ...variables, id].join(" · ");
   return [
@@ -53,6 +53,7 @@ function obligationPanel(view, measured) {
     status === "unknown" &&
       element("p", {}, `${isUnmeasured ? "Not measured" : "No test has run this"}, and not proved infeasible.`),
     tests.length > 0 && element("p", {}, `Covered by ${tests.join(", ")}.`),
+    input && [element("p", {}, `The generated ${input.name} ran this:`), element("pre", { class: "input" }, input.code)],
     excuse && element("p", { class: "excuse" }, excuse),
     element("p", {}, element("a", { href: linkTo(view.obligation) }, `All obligations of line ${line}`)),
   ];
