@@ -109,6 +109,11 @@ def identifier(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "_", text.replace("*", " pointer")).strip("_")
 
 
+def callback_name(result: str) -> str:
+    """Of the function that is made up for callbacks whose result has this alias class."""
+    return f"pp_returns_{identifier(result)}"
+
+
 def render(template: str, **values: Any) -> str:
     return _templates().get_template(template).render(values)
 

@@ -12,7 +12,7 @@ from pathproof.analysis import Progress
 from pathproof.generate.faults import Fault
 from pathproof.generate.fitting import fit
 from pathproof.generate.goals import Goals
-from pathproof.generate.inputs import Input, SymbolAt
+from pathproof.generate.inputs import Input
 from pathproof.generate.judge import Passed, replay
 from pathproof.generate.native import Driver
 from pathproof.generate.solving import Solver
@@ -182,18 +182,8 @@ class Campaign:
         self._solver_runs, self._open_at_last_solver = self._solver_runs + 1, len(left)
 
     def _seeds(self) -> list[Input]:
-        """Inputs that between them come near all that is open. The solver knows no made-up callbacks."""
-        symbols, near = self._surface.analysis.program.symbols, set(self._goals.frontier())
-        usable = [
-            each.passed
-            for each in self.tests
-            if all(
-                to.key in symbols
-                for block in each.passed.fitted.given.blocks()
-                for to in block.pointers.values()
-                if isinstance(to, SymbolAt)
-            )
-        ]
+        """Inputs that between them come near all that is open."""
+        near, usable = set(self._goals.frontier()), [each.passed for each in self.tests]
         self._random.shuffle(usable)
         seeds: list[Input] = []
         while usable and len(seeds) < _MOST_SEEDS:

@@ -14,7 +14,7 @@ from pathproof.facts.c.types import CType, FunctionType, Pointer, Void, parts_of
 from pathproof.facts.c.unit import lower
 from pathproof.facts.compiler import preprocess
 from pathproof.facts.ir import Trait
-from pathproof.generate.c_text import TypeNames, identifier, stand_in
+from pathproof.generate.c_text import TypeNames, callback_name, stand_in
 from pathproof.generate.leaves import called_type, is_stream
 from pathproof.generate.linking import Linking
 
@@ -119,7 +119,7 @@ class Surface:
         given += [*(each.type for each in home.variables.values()), *(each.result for each in self.stubs.values())]
         for type in _reachable(given):
             if (called := called_type(type)) and stand_in(called.result, "result"):
-                name = home.callbacks[called.alias_class] = f"pp_returns_{identifier(called.result.alias_class)}"
+                name = home.callbacks[called.alias_class] = callback_name(called.result.alias_class)
                 self.stubs.setdefault(name, Stub(name, called.result))
 
 

@@ -69,7 +69,6 @@ class Machine:
         self._statics: dict[str, Block] = {}
         self._functions: dict[int, Symbol] = {}
         self._texts: dict[Text, int] = {}
-        self._visible: set[str] = set()
         self._outside = self._frame = _Frame(None, (), Activation())
         self._point = self._depth = 0
 
@@ -78,7 +77,7 @@ class Machine:
         calls, definitions = self.world.sketch.calls, self._program.definitions
         bodies = [definitions[key][0] for key in calls or ["main"]]
         if not starts_fresh:
-            self._visible = {each.key for each in self._program.units[bodies[-1].unit].symbols}
+            self.world.visible = {each.key for each in self._program.units[bodies[-1].unit].symbols}
         try:
             for number, body in enumerate(bodies):
                 self._point, positions = body.number, range(len(body.function.parameters))
@@ -188,7 +187,7 @@ class Machine:
                 block.grows = grows and not block.data
             self._frame = frame
             self._library.initialise(symbol, block)
-            self.world.open_variable(symbol, block, self._visible)
+            self.world.open_variable(symbol, block)
         return block
 
     def _address_of(self, symbol: Symbol) -> int:
@@ -232,6 +231,8 @@ class Machine:
         block, offset = memory.find(memory.fix(address, size) if chosen is None else self.path.value(address), size)
         if point in self.progress.points:
             writers = {block.writers.get(at) for at in range(offset, offset + size)}
+            if chosen is not None:
+                self._fork_to_writers(address, point, size)
             self.progress.passes(point, self._frame, 0, [each for each in writers if each])
         if chosen is not None:
             return chosen
@@ -242,6 +243,14 @@ class Machine:
         if type.kind == "float":
             return memory.read_float(block, offset, type)
         return memory.read(block, offset, type, place.view.type)
+
+    def _fork_to_writers(self, address: Number, point: int, size: int) -> None:
+        """Another element may hold a definition that this use is wanted to read."""
+        block, offset = self._memory.find(self.path.value(address), size)
+        elements = {each[0]: at for at, each in block.writers.items() if each and at % size == offset % size}
+        for definition, at in elements.items():
+            if at != offset and self.progress.is_awaited(point, definition):
+                self._fork(self.path.within(address, block.address + at, block.address + at).literal, 0)
 
     def _store(self, place: Place, datum: Datum, writer: Writer | None) -> None:
         memory, size = self._memory, self._size(place)

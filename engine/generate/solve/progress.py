@@ -113,6 +113,9 @@ class Progress:
     def live(self, activation: Activation) -> int:
         return (self._anywhere | activation.live | activation.outer) & ~self._overwritten
 
+    def is_awaited(self, use: int, definition: int) -> bool:
+        return (use, definition) in self._stages.reading
+
     def enter(self, caller: Activation) -> Activation:
         entering, caller.entering = caller.entering, 0
         return Activation(caller.outer | caller.live, entering)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from itertools import count
 
 import z3
@@ -40,6 +41,7 @@ class Queries:
         self.asked = self.skipped = 0
         self._algebra, self._encoding, self._context = algebra, _Exact(), z3.Context()
         self._dead_ends: dict[int, list[frozenset[int]]] = defaultdict(list)  # By their last conditions.
+        self._label = cache(partial(z3.Bool, ctx=self._context))
 
     def related(self, conditions: Sequence[int], turn: int) -> list[int]:
         """The conditions that share unknowns with the turn, directly or not. The others stay true by themselves."""
@@ -60,7 +62,12 @@ class Queries:
         self.asked += 1
         cone = Cone(self._algebra.circuit, [*conditions, turn])
         unknowns = [each for each in cone.terms if each.op == "any"]
-        solver, wishes = self._solver(cone, turn, {each: start[each] for each in unknowns if each in start})
+        if any(each.op.startswith(floats.PREFIX) for each in cone.terms):
+            # Z3 is many times faster on floats when it need not say what is in the way.
+            solver, _ = self._solver("QF_FPBV", cone, turn, {})
+            solver.from_string("".join(f"(assert {gate_name(each)})" for each in conditions))
+            return self._model(solver, unknowns) if self._check(solver, [])[0] else frozenset(conditions)
+        solver, wishes = self._solver("QF_BV", cone, turn, {each: start[each] for each in unknowns if each in start})
         assumed = {f"c{at}": each for at, each in enumerate(conditions)}
         solver.from_string("".join(_labelled(name, gate_name(each)) for name, each in assumed.items()))
         for rounds in count():
@@ -77,7 +84,7 @@ class Queries:
             wishes = [each for each in wishes if each[0] != strictest or (each not in core and rounds < _GENTLE_ROUNDS)]
         raise AssertionError
 
-    def _solver(self, cone: Cone, turn: int, start: Mapping[Term, int]) -> tuple[z3.Solver, list[str]]:
+    def _solver(self, logic: str, cone: Cone, turn: int, start: Mapping[Term, int]) -> tuple[z3.Solver, list[str]]:
         encoding, support, wishes = self._encoding, self._algebra.support, {}
         for term, value in start.items():
             name, type = encoding.name(term), term.type
@@ -92,15 +99,13 @@ class Queries:
         text = [*encoding.write(cone, {}), f"(assert {gate_name(turn)})"]
         text += (f"(assert (not u{each.number}))" for each in cone.terms if each.may_be_undefined)
         text += (_labelled(name, wish) for name, wish in wishes.items())
-        has_floats = any(each.op.startswith(floats.PREFIX) for each in cone.terms)
-        solver = z3.SolverFor("QF_FPBV" if has_floats else "QF_BV", self._context)
+        solver = z3.SolverFor(logic, self._context)
         solver.set(rlimit=_WORK, ctrl_c=False)
         solver.from_string("".join(text))
         return solver, list(wishes)
 
     def _check(self, solver: z3.Solver, names: Sequence[str]) -> tuple[bool | None, set[str]]:
-        labels = {name: z3.Bool(name, self._context) for name in names}
-        array = (z3.Ast * len(labels))(*(each.ast for each in labels.values()))
+        array = (z3.Ast * len(names))(*(self._label(name).ast for name in names))
         answer = z3.Z3_solver_check_assumptions(self._context.ref(), solver.solver, len(array), array)
         if answer != z3.Z3_L_FALSE:
             return True if answer == z3.Z3_L_TRUE else None, set()

@@ -23,7 +23,7 @@ from pathproof.facts.c.types import Array, CType, Floating, Opaque, Pointer, Rec
 from pathproof.facts.c.unit import _lower_external
 from pathproof.facts.compilation import Compilation
 from pathproof.facts.compiler import preprocess
-from pathproof.facts.ir import OTHER, Aggregate, Const, Operation, Part, Store, Symbol, Unit, Value, operands_of
+from pathproof.facts.ir import OTHER, Aggregate, Const, Operation, Part, Storage, Store, Symbol, Unit, Value, operands_of
 from pathproof.facts.program import Program
 
 STRINGS = "(string)"
@@ -45,6 +45,7 @@ class Real(Operation):
 class Source:
     def __init__(self, compilations: Sequence[Compilation]) -> None:
         self.sizes: dict[str, int] = {}  # In bytes, by the key of a variable or the name of a record.
+        self.variables: dict[str, dict[str, None]] = {}  # The keys of those that are not local, by their types.
         self.program = Program([self._lower(each, number) for number, each in enumerate(compilations)])
 
     def _lower(self, compilation: Compilation, number: int) -> Unit:
@@ -53,7 +54,7 @@ class Source:
         self.pointer = cx.operators.address
         texts: list[Text] = []
         cx.types, cx.declarations = TypeReader(cx), _Declarations(cx, texts)
-        cx.expressions = _Expressions(cx, texts, self.sizes)
+        cx.expressions = _Expressions(cx, texts, self)
         cx.conditions, cx.calls, cx.statements = Conditions(cx), Calls(cx), Statements(cx)
         for external in cx.parser.externals():
             if not external.failure:
@@ -94,14 +95,16 @@ class _Operators(Operators):
 
 
 class _Expressions(Expressions):
-    def __init__(self, lowering: Lowering, texts: list[Text], sizes: dict[str, int]) -> None:
+    def __init__(self, lowering: Lowering, texts: list[Text], source: Source) -> None:
         super().__init__(lowering)
-        self._texts, self._sizes = texts, sizes
+        self._texts, self._sizes, self._variables = texts, source.sizes, source.variables
 
     def _identifier(self, node: Ast) -> Operand | Lvalue:
         found = super()._identifier(node)
         if isinstance(found, Lvalue) and isinstance(found.root, Symbol) and found.type.size:
             self._sizes[found.root.key] = found.type.size
+            if found.root.storage is not Storage.LOCAL:
+                self._variables.setdefault(found.type.alias_class, {})[found.root.key] = None
         return found
 
     def _constant(self, node: Ast) -> Operand:

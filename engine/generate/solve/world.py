@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from pathproof.facts.arithmetic import wrap
 from pathproof.facts.ir import Scalar, Storage, Symbol, Trait
-from pathproof.facts.program import Body
 from pathproof.generate import inputs
+from pathproof.generate.c_text import callback_name
 from pathproof.generate.inputs import Assignment, Input, Invocation, ObjectAt, ResultOf, StreamOf, SymbolAt
 from pathproof.generate.solve.floats import bits_type
 from pathproof.generate.solve.memory import Block, Datum, Memory, size_of
@@ -27,6 +27,7 @@ class World:
         self.memory = Memory(path, source.pointer, self.fill)
         self.targets: dict[int, Target] = {}  # By address.
         self.streams: set[Home] = set()  # Those that were opened.
+        self.visible: set[str] = set()  # The keys of what a test can name.
         self.returned: list[int] = []  # By each call of an entry.
         self._source, self._locate = source, locate
         self._blocks: dict[Home, Block] = {}
@@ -39,7 +40,7 @@ class World:
         if target is None:
             return 0
         if isinstance(target, SymbolAt):
-            address = self._locate(self._source.program.symbols[target.key]).address + target.offset
+            address = self._locate(self._symbol(target.key)).address + target.offset
         elif isinstance(target, ResultOf):
             address = self.returned[target.call] if target.call < len(self.returned) else 0
         else:
@@ -50,6 +51,10 @@ class World:
         if address:
             self.targets[address] = target
         return address
+
+    def _symbol(self, key: str) -> Symbol:
+        """What the program does not name is a made-up callback, and is like a function with no body."""
+        return self._source.program.symbols.get(key) or Symbol(key, key, Storage.EXTERN, signature="")
 
     def arguments_of_main(self) -> list[Datum]:
         path, pointer, count = self.path, self.memory.pointer, self.sketch.argc
@@ -69,11 +74,14 @@ class World:
             return self.memory.floats.of_bits(self.fill((home, 0), bits_type(type.bits), view), type.bits)
         return home if type.kind == "other" else self.fill((home, 0), type, view)
 
-    def open_variable(self, symbol: Symbol, block: Block, visible: set[str]) -> None:
-        """Lets the input set a variable, if a test could."""
+    def _can_set(self, symbol: Symbol) -> bool:
         is_fixed = self._source.program.traits(symbol) & (Trait.READ_ONLY | Trait.SYSTEM)
         is_named = symbol.storage is Storage.EXTERN or symbol.key.rpartition("@")[2].isdigit()
-        if symbol.key in visible and is_named and not is_fixed and 0 < len(block.data) <= _LARGEST_VARIABLE:
+        return symbol.key in self.visible and is_named and not is_fixed
+
+    def open_variable(self, symbol: Symbol, block: Block) -> None:
+        """Lets the input set a variable, if a test could."""
+        if self._can_set(symbol) and 0 < len(block.data) <= _LARGEST_VARIABLE:
             self._initial[home := Home("variable", (symbol.key,))] = bytes(block.data)
             self.memory.write(block, 0, len(block.data), home)
 
@@ -98,7 +106,10 @@ class World:
         home, offset = slot
         options: list[Target] = [(Home("object", slot, home.depth + 1), 0)]
         if view.endswith(")*"):
-            options = [SymbolAt(each.function.symbol.key) for each in self._functions(view[:-1])] or [None]
+            keys = [callback_name(view.partition("(")[0]), *self._functions(view[:-1])]
+            options = [SymbolAt(key) for key in keys]
+        else:
+            options += map(SymbolAt, self._variables(view.removesuffix("*")))
         if slot not in self.sketch.pointers:
             is_given = home.kind == "variable" or offset < len(self.sketch.data.get(home, b""))
             self.sketch.pointers[slot] = None if is_given or home.depth >= _FILLED_DEPTH else options[0]
@@ -113,10 +124,14 @@ class World:
         self.path.assume(self.path.some([self.path.within(term, each, each) for each in sorted(allowed)]).literal)
         return term
 
-    def _functions(self, signature: str) -> list[Body]:
-        symbols = ((each, each.function.symbol) for each in self._source.program.bodies)
-        found = [body for body, symbol in symbols if symbol.signature == signature and symbol.storage is Storage.EXTERN]
-        return found[:_MOST_ALIASES]
+    def _functions(self, signature: str) -> list[str]:
+        symbols = (each.function.symbol for each in self._source.program.bodies)
+        found = (each for each in symbols if each.signature == signature and each.storage is Storage.EXTERN)
+        return [each.key for each in found if each.key in self.visible][:_MOST_ALIASES]
+
+    def _variables(self, type: str) -> list[str]:
+        symbols = map(self._symbol, self._source.variables.get(type, ()))
+        return [each.key for each in symbols if self._can_set(each)][:_MOST_ALIASES]
 
     def whole_input(self) -> Input:
         return _Assembly(self, self._source, self._read, self._blocks).build(self._initial, self._results)
