@@ -23,7 +23,19 @@ from pathproof.facts.c.types import Array, CType, Floating, Opaque, Pointer, Rec
 from pathproof.facts.c.unit import _lower_external
 from pathproof.facts.compilation import Compilation
 from pathproof.facts.compiler import preprocess
-from pathproof.facts.ir import OTHER, Aggregate, Const, Operation, Part, Storage, Store, Symbol, Unit, Value, operands_of
+from pathproof.facts.ir import (
+    OTHER,
+    Aggregate,
+    Const,
+    Operation,
+    Part,
+    Storage,
+    Store,
+    Symbol,
+    Unit,
+    Value,
+    operands_of,
+)
 from pathproof.facts.program import Program
 
 STRINGS = "(string)"
