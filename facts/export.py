@@ -34,6 +34,9 @@ def export(program: Program) -> Tables:
         tables.rows["record_part"] += sorted(unit.record_parts)
         for store in unit.initialisers:
             pointers.store(store.place, store.value)
+    rivals = tables.rows["rivals"] = sorted((one + 1, other + 1) for one, other in program.rivals())
+    contested = {unit for unit, _ in rivals}
+    tables.rows["contested"] = [(each.number, each.unit + 1) for each in program.bodies if each.unit + 1 in contested]
     return tables
 
 

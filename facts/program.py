@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
+from itertools import permutations
 from typing import NamedTuple
 
 from pathproof.facts.ir import Branch, Call, Decision, Function, Span, Store, Symbol, Trait, Unit
@@ -114,6 +115,15 @@ class Program:
     def traits(self, symbol: Symbol) -> Trait:
         """All that any unit says of it."""
         return self._traits.get(symbol.key, symbol.traits)
+
+    def rivals(self) -> set[tuple[int, int]]:
+        """The pairs of units that no linker would join."""
+        found: set[tuple[int, int]] = set()
+        for bodies in self.definitions.values():
+            if len(bodies) > 1 and Trait.WEAK not in self.traits(bodies[0].function.symbol):
+                units = {each.unit for each in bodies if each.function.site and not each.function.site.may_lack_address}
+                found.update(permutations(units, 2))
+        return found
 
     def points_of(self, body: Body) -> Iterator[Point]:
         numbers = range(

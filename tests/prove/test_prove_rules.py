@@ -82,3 +82,17 @@ def test_pairs_past_the_limit_are_counted(analyse):
     result = analyse(f"int g; {writers}", limit=15, criteria=("int-all-uses",)).result
     assert (result.obligations, result.unlisted) == ([], [("int-all-uses", "g", 16)])
     assert result.summary()["int-all-uses"].unknown == 16
+
+
+def test_two_programs_of_one_build_pair_with_their_library_and_not_with_each_other(analyse):
+    files = {
+        "library.c": "int level; int peek(void) { return level; }",
+        "one.c": "extern int level; void one(void) { level = 1; } int main(void) { return level; }",
+        "two.c": "extern int level; void two(void) { level = 2; } int main(void) { return level; }",
+    }
+    found = {
+        (each.steps[0].file, each.steps[-1].file)
+        for each in analyse(files).result.obligations
+        if each.criterion == "int-all-uses"
+    }
+    assert found == {("one.c", "one.c"), ("one.c", "library.c"), ("two.c", "two.c"), ("two.c", "library.c")}
