@@ -173,7 +173,7 @@ static void set_scalar(size at, size bytes, word cell, int is_store) {
 /* Something that is no definition has written these bytes. */
 EXPORT void __pp_forget(size at, size bytes) {
   /* The program may pass any number as a pointer or a size, to a call that then fails. */
-  if (!at || at + bytes < at || ((word)at + bytes) >> 48)
+  if (!own_shadow || !at || at + bytes < at || ((word)at + bytes) >> 48)
     return;
   each_cell(own_shadow, at, 0, 8 * (word)bytes, ERASE, erase, 0);
   if (process->instances)
