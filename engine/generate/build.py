@@ -24,7 +24,7 @@ from pathproof.measure.instrument import UNSANITISED, instrument
 from pathproof.measure.store import Probes, Store
 
 _RUNTIME = Path(str(files(__package__))) / "runtime"
-_UNDEFINED = "signed-integer-overflow,integer-divide-by-zero,shift-exponent,bounds,vla-bound,unreachable,bool"
+_UNDEFINED = "signed-integer-overflow,integer-divide-by-zero,shift-exponent,bounds,unreachable,bool"
 _CHECKED = (
     *("-O0", "-g", "-fPIE", "-fno-sanitize=all", f"-fsanitize=address,{_UNDEFINED}"),
     *("-fno-sanitize-recover=all", "-fsanitize-undefined-trap-on-error", "-fasynchronous-unwind-tables"),

@@ -22,12 +22,12 @@ from pathproof.generate.wire import Job, Outcome, Run
 from pathproof.model import Notice
 
 # Work counts basic blocks, so that a seed gives the same search under any load.
-_FIRST_WORK, _MOST_WORK, _LEAST_PATIENCE = 4_000_000, 128_000_000, 40_000_000
+_FIRST_WORK, _MOST_WORK, _LEAST_PATIENCE = 4_000_000, 64_000_000, 40_000_000
 _FIRST_STEP_LIMIT, _MOST_STEP_LIMIT = 100_000, 25_000_000
 _MILLISECONDS_FOR_A_RUN = 500
 _SECONDS_FOR_A_NEW_SOLVER, _SECONDS_FOR_LAST_REPLAYS, _SECONDS_BETWEEN_LOOKS = 4, 3, 0.005
 _FIRST_SECONDS_OF_SOLVING = 8
-_MOST_SEEDS = 30
+_MOST_SEEDS, _MOST_SLOW_RUNS = 30, 4
 
 
 class Limits(NamedTuple):
@@ -54,6 +54,7 @@ class Campaign:
         self._solver: Solver | None = None
         self._solver_runs, self._open_at_last_solver = 0, -1
         self._step_limits = dict.fromkeys(stations, _FIRST_STEP_LIMIT)
+        self._slow_runs = 0
         self._time_up_at: float | None = None
         self.tests: list[Test] = []
         self.faults: dict[Notice, Fault] = {}
@@ -132,25 +133,36 @@ class Campaign:
         return bool(stations)
 
     def _take_mutants(self, station: Station, runs: Iterable[Run]) -> None:
-        candidates, suspects, is_slow = [], [], False
+        candidates, suspects, slow = [], [], []
         claimed: set[str] = set()
         for run in runs:
             if run.outcome is not Outcome.FINISHED:
-                if not station.known_faults.issuperset(run.trace[:1] or [0]):
+                place = run.trace[0] if run.trace else 0
+                if place not in station.known_faults and run.outcome is not Outcome.TOO_SLOW:
                     suspects.append(run.packed)
-                station.known_faults.update(run.trace[:1] or [0])
-                is_slow |= run.outcome is Outcome.TOO_SLOW
+                elif place not in station.known_faults:
+                    slow.append(run.packed)
+                station.known_faults.add(place)
             elif self._goals.is_news(names := self._goals.shown_by(run.marks) - claimed):
                 candidates.append(run.packed)
                 claimed |= names
             else:
                 station.corpus[run.packed] = None
         self._judge(station, candidates)
-        known = len(self.tests)
         if not self._is_time_up:
             self._judge(station, suspects)
-        if (is_slow and len(self.tests) > known) or not station.corpus:
-            self._step_limits[station] = min(8 * self._step_limits[station], _MOST_STEP_LIMIT)
+        if slow and not self._is_time_up:
+            self._judge_slow(station, slow[0])
+
+    def _judge_slow(self, station: Station, packed: bytes) -> None:
+        """A hang is dear to confirm, so few are. If the run only needed more steps, the search gets more too."""
+        if self._slow_runs < _MOST_SLOW_RUNS or not station.corpus:
+            known = len(self.tests)
+            self._judge(station, [packed])
+            if len(self.tests) > known:
+                self._step_limits[station] = min(8 * self._step_limits[station], _MOST_STEP_LIMIT)
+            else:
+                self._slow_runs += 1
 
     def _judge_given(self, inputs: Iterable[Input], keeps_all: bool = False) -> None:
         packed: dict[Station, list[bytes]] = defaultdict(list)

@@ -10,7 +10,7 @@ from pathproof.generate.station import Station
 from pathproof.generate.wire import Job, Outcome, Run
 
 _FILLS = (0, 0xBE)
-_MOST_STEPS, _MOST_MILLISECONDS = 50_000_000, 2000
+_MOST_STEPS, _MOST_MILLISECONDS = 30_000_000, 2000
 
 
 class Passed(NamedTuple):

@@ -30,7 +30,7 @@ class Solver:
         deadline: float,
         scratch: Path,
     ) -> None:
-        handle, name = tempfile.mkstemp(dir=scratch)
+        handle, name = tempfile.mkstemp(prefix="solved", dir=scratch)
         self._file, self._read = Path(name), 0
         self._most_memory = psutil.Process().memory_info().rss + _MOST_GROWTH
         self.failure = ""
