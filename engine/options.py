@@ -26,11 +26,11 @@ class Options:
 
     @property
     def consistency_files(self) -> list[Path]:
-        return [file for file in self.rules if file.suffix == ".lp"]
+        return [file for file in self.rules if file.suffix.lower() == ".lp"]
 
     @property
     def contract_files(self) -> list[Path]:
-        return [file for file in self.rules if file.suffix == ".toml"]
+        return [file for file in self.rules if file.suffix.lower() == ".toml"]
 
     @property
     def datalog_files(self) -> list[Path]:
