@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pathproof.analysis import Progress
 from pathproof.generate.faults import Fault
-from pathproof.generate.fitting import fit
+from pathproof.generate.fitting import Fitted, fit
 from pathproof.generate.goals import Goals
 from pathproof.generate.inputs import Input
 from pathproof.generate.judge import Passed, replay
@@ -24,7 +24,7 @@ from pathproof.model import Notice
 # Work counts basic blocks, so that a seed gives the same search under any load.
 _FIRST_WORK, _MOST_WORK, _LEAST_PATIENCE = 4_000_000, 64_000_000, 40_000_000
 _FIRST_STEP_LIMIT, _MOST_STEP_LIMIT = 100_000, 25_000_000
-_MILLISECONDS_FOR_A_RUN = 500
+_MILLISECONDS_FOR_A_RUN, _STEPS_IN_A_MILLISECOND = 200, 10_000
 _SECONDS_FOR_A_NEW_SOLVER, _SECONDS_FOR_LAST_REPLAYS, _SECONDS_BETWEEN_LOOKS = 4, 3, 0.005
 _FIRST_SECONDS_OF_SOLVING = 8
 _MOST_SEEDS, _MOST_SLOW_RUNS = 30, 4
@@ -60,13 +60,15 @@ class Campaign:
         self.faults: dict[Notice, Fault] = {}
         self.notices: set[Notice] = set()
 
-    def run(self, earlier: Iterable[Input], scratch: Path) -> None:
+    def run(self, earlier: Iterable[tuple[int, Input]], scratch: Path) -> None:
         try:
-            self._judge_given(earlier, keeps_all=True)
+            self._judge_given([fit(given, self._surface, home) for home, given in earlier], keeps_all=True)
             self._search(scratch)
         finally:
-            for each in (*self._drivers, *filter(None, [self._solver])):
-                each.stop()
+            for driver in self._drivers:
+                driver.stop()
+            if self._solver:
+                self._solver.stop()
 
     @property
     def _is_time_up(self) -> bool:
@@ -118,7 +120,7 @@ class Campaign:
                 job = Job(
                     list(station.corpus),
                     self._step_limits[station],
-                    _MILLISECONDS_FOR_A_RUN,
+                    _MILLISECONDS_FOR_A_RUN + self._step_limits[station] // _STEPS_IN_A_MILLISECOND,
                     work=max(work * lanes // len(turns), _FIRST_WORK // 2),
                     seed=self._random.getrandbits(64),
                     is_reusable=station.is_reusable,
@@ -164,11 +166,10 @@ class Campaign:
             else:
                 self._slow_runs += 1
 
-    def _judge_given(self, inputs: Iterable[Input], keeps_all: bool = False) -> None:
+    def _judge_given(self, inputs: Iterable[Fitted | None], keeps_all: bool = False) -> None:
         packed: dict[Station, list[bytes]] = defaultdict(list)
-        for given in inputs:
-            fitted = fit(given, self._surface)
-            if fitted and (station := self._stations.get(fitted.home)) and (each := station.pack(fitted)):
+        for fitted in filter(None, inputs):
+            if each := (station := self._stations[fitted.home]).pack(fitted):
                 packed[station].append(each)
         for station, own in packed.items():
             self._judge(station, own, keeps_all)
@@ -208,7 +209,7 @@ class Campaign:
 
     def _judge_solved(self) -> None:
         if self._solver:
-            self._judge_given(self._solver.take())
+            self._judge_given([fit(each, self._surface) for each in self._solver.take()])
             if self._solver.failure:
                 message = f"the solver stopped early, and mutation went on without it: {self._solver.failure}"
                 self.notices.add(Notice("solver-failed", message))

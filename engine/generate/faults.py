@@ -42,8 +42,10 @@ def _what(run: Run) -> tuple[str, str]:
         return "too-hungry", "a run past the limit on memory or on the size of a file"
     if run.outcome is Outcome.BLOCKED:
         if run.detail == NONE:
-            return "blocked", "a call of a function that has a contract and no body"
+            return "blocked", "a call of a function with no body, whose contract no stub can keep"
         return "blocked", f"system call {run.detail}, which the sandbox stopped"
+    if run.outcome is Outcome.SIGNALLED and run.detail == signal.SIGSYS:
+        return "blocked", "a system call that the sandbox stopped"
     if run.outcome is Outcome.MEMORY_ERROR:
         return "crash", f"a memory error ({run.error})" if run.error else "a memory error"
     return "crash", _SIGNALS.get(run.detail) or (f"signal {run.detail}" if run.detail else "the end of its process")

@@ -16,11 +16,11 @@ class Fitted(NamedTuple):
     types: dict[int, CType]  # Of the elements of each object, where that is known.
 
 
-def fit(given: Input, surface: Surface) -> Fitted | None:
+def fit(given: Input, surface: Surface, preferred: int | None = None) -> Fitted | None:
     """None if no home allows it. An object is padded to a whole number of elements."""
     last = given.calls[-1].function if given.calls and given.argv is None else "main"
     own = {body.unit for body in surface.analysis.program.definitions.get(last, ())}
-    for home in sorted(surface.homes.values(), key=lambda each: each.unit not in own):
+    for home in sorted(surface.homes.values(), key=lambda each: (each.unit != preferred, each.unit not in own)):
         if fitted := fit_at(given, home, surface):
             return fitted
     return None

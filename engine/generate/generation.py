@@ -10,7 +10,6 @@ from pathproof.analysis import Analysis, Progress
 from pathproof.generate.build import Builder, check_platform
 from pathproof.generate.campaign import Campaign, Limits
 from pathproof.generate.goals import Goals
-from pathproof.generate.inputs import Input
 from pathproof.generate.selection import Case, choose_cases
 from pathproof.generate.shapes import Shapes
 from pathproof.generate.station import Station
@@ -41,7 +40,7 @@ def generate(analysis: Analysis, request: Request, store: Store, progress: Progr
     with tempfile.TemporaryDirectory(prefix="pathproof-", ignore_cleanup_errors=True) as folder:
         scratch = Store(Path(folder).resolve()).create()
         goals = Goals(analysis, request.wanted, scratch)
-        units = goals.home_units(goals.open.values()) | _homes_of(earlier, analysis)
+        units = goals.home_units(goals.open.values()) | {home for home, _ in earlier}
         if not units:
             return result, 0
         surface = Surface(analysis, units)
@@ -53,17 +52,16 @@ def generate(analysis: Analysis, request: Request, store: Store, progress: Progr
         campaign.run(earlier, scratch.folder)
     progress("writing tests", 0, 1)
     cases = choose_cases(campaign.tests, campaign.faults.values(), surface)
-    shelf.keep(Kept(each.shown, each.obligations) for each in cases)
+    shelf.keep(Kept(each.shown, each.obligations, each.home.unit) for each in cases)
     write_suite(request.suite, cases, goals.obligations, surface, request.libraries)
     result = shelf.add_to(result)
     result.notices = [*result.notices, *sorted(campaign.notices)]
+    if surface.uncallable and goals.open:
+        names = ", ".join(sorted(surface.uncallable))
+        message = f"no test calls {names} directly: it takes `...`, or a type such as va_list"
+        result.notices.append(Notice("not-callable", message))
     _add_faults(result, cases)
     return result, sum(each.shown.fault is None for each in cases)
-
-
-def _homes_of(inputs: Sequence[Input], analysis: Analysis) -> set[int]:
-    last_called = {each.calls[-1].function if each.calls else "main" for each in inputs}
-    return {bodies[0].unit for key in last_called if (bodies := analysis.program.definitions.get(key))}
 
 
 def _add_faults(result: Result, cases: Sequence[Case]) -> None:

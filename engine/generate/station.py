@@ -39,7 +39,7 @@ class Station:
 
     def unpack(self, packed: bytes) -> Fitted | None:
         given = self._packer.unpack(packed)
-        return given and fit_at(given, self.home, self._surface)
+        return fit_at(given, self.home, self._surface) if given else None
 
     def settled_forms(self, inputs: Sequence[bytes]) -> dict[bytes, Fitted]:
         """Each input with the bytes that it packs to, so that what is replayed is what a test will hold."""

@@ -19,6 +19,7 @@ FORMAT = 1
 class Kept(NamedTuple):
     shown: GeneratedInput
     obligations: Sequence[str]
+    home: int  # The compilation at whose end its test stands.
 
 
 class Shelf:
@@ -38,12 +39,12 @@ class Shelf:
         )
 
     def keep(self, kept: Iterable[Kept]) -> None:
-        inputs = [each._asdict() | {"obligations": names} for each, names in kept]
+        inputs = [each._asdict() | {"obligations": names, "home": home} for each, names, home in kept]
         write_whole(self._own, json.dumps({"format": FORMAT, "program": self._program, "inputs": inputs}).encode())
 
-    def inputs(self) -> list[Input]:
-        """Also those of an older version of the program, which a replay can judge again."""
-        return [from_record(each.shown.record) for _, kept in self._files() for each in kept]
+    def inputs(self) -> list[tuple[int, Input]]:
+        """With their homes. Also those of an older version of the program, which a replay can judge again."""
+        return [(each.home, from_record(each.shown.record)) for _, kept in self._files() for each in kept]
 
     def add_to(self, result: Result) -> Result:
         if not (files := list(self._files())):
@@ -52,7 +53,7 @@ class Shelf:
         if not (current := [kept for own, kept in files if own == program]):
             message = "left out the inputs for another version of this program; `pathproof generate` replays them"
             return replace(result, notices=[*result.notices, Notice("stale-inputs", message)])
-        ran = {name: shown for kept in reversed(current) for shown, names in kept for name in names}
+        ran = {name: shown for kept in reversed(current) for shown, names, _ in kept for name in names}
         obligations = [
             replace(each, verdict=Verdict.FEASIBLE, input=ran[each.id].name)
             if each.id in ran and each.verdict is not Verdict.COVERED
@@ -87,7 +88,9 @@ def _read(path: Path) -> tuple[str, list[Kept]]:
 def _kept(each: dict[str, Any]) -> Kept:
     from_record(each["record"])
     fault = each["fault"] and Notice(*each["fault"])
-    return Kept(GeneratedInput(each["name"], each["code"], each["record"], fault), list(each["obligations"]))
+    return Kept(
+        GeneratedInput(each["name"], each["code"], each["record"], fault), list(each["obligations"]), int(each["home"])
+    )
 
 
 def _digest(*parts: object) -> str:

@@ -91,7 +91,8 @@ class _Suite:
     def _makefile(self, homes: Sequence[Home]) -> str:
         first = self._compilations[min(self._surface.homes)]
         compiler, target = _split(target_only(first))
-        objects, programs = {}, []
+        objects: dict[_Object, None] = {}
+        programs = []
         for home in homes:
             name, compilation = f"test_{self._names[home.unit]}", self._compilations[home.unit]
             own = [self._object(name, compilation, f'"$$suite/{name}.c"')]

@@ -10,10 +10,11 @@ from typing import NamedTuple
 from pathproof.analysis import Analysis
 from pathproof.facts.c.lowering import Lowering, Named
 from pathproof.facts.c.tokens import tokenize
-from pathproof.facts.c.types import CType, FunctionType, Pointer, Void, parts_of
+from pathproof.facts.c.types import CType, FunctionType, Integer, Pointer, Void, parts_of
 from pathproof.facts.c.unit import lower
 from pathproof.facts.compiler import preprocess
 from pathproof.facts.ir import Trait
+from pathproof.facts.library import Contract
 from pathproof.generate.c_text import TypeNames, callback_name, stand_in
 from pathproof.generate.leaves import called_type, is_stream
 from pathproof.generate.linking import Linking
@@ -34,7 +35,8 @@ class Stub(NamedTuple):
     name: str
     result: CType
     returns: bool = True
-    has_contract: bool = False  # The user's own, which made-up results could break. No test calls such a stub.
+    bounds: tuple[int, int] | None = None  # From the user's contract.
+    is_barred: bool = False  # The contract says where its result points, which a made-up one could break.
 
 
 @dataclass(eq=False)
@@ -57,9 +59,9 @@ class Surface:
         self.analysis, self.linking = analysis, Linking(analysis.program)
         linked = {unit: self.linking.units_with(unit) for unit in sorted(units)}
         self.lowered = {unit: self._lower(unit) for unit in sorted({each for own in linked.values() for each in own})}
-        self.used = {key for unit in self.lowered for key in self.linking.used[unit]}
         self.stubs: dict[str, Stub] = {}
         self.missing_variables: dict[str, int] = {}  # With their sizes.
+        self.uncallable: set[str] = set()  # Entries for which no arguments can be made.
         for unit in self.lowered:
             self._note_missing(unit)
         knowledge = analysis.knowledge
@@ -79,9 +81,11 @@ class Surface:
             if not isinstance(type, FunctionType):
                 self.missing_variables[symbol.name] = type.size or _SIZE_IF_UNKNOWN
             elif stand_in(type.result, "result"):
-                returns = Trait.NO_RETURN not in program.traits(symbol)
-                stub = Stub(symbol.name, type.result, returns, bool(program.contracts.get(symbol.name)))
-                self.stubs.setdefault(symbol.key, stub)
+                contract = program.contracts.get(symbol.name) or Contract()
+                returns = contract.returns and Trait.NO_RETURN not in program.traits(symbol)
+                bounds = contract.range if isinstance(type.result, Integer) else None
+                is_barred = isinstance(type.result, Pointer) and contract.result != "outside"
+                self.stubs.setdefault(symbol.key, Stub(symbol.name, type.result, returns, bounds, is_barred))
 
     def _home(self, unit: int, linked: tuple[int, ...]) -> Home:
         cx, is_whole = self.lowered[unit], self.analysis.knowledge.whole_program
@@ -105,6 +109,8 @@ class Surface:
                 parameters = type.parameters if own is None else tuple(each.type for each in own)
                 if parameters is not None and not type.variadic and all(map(home.type_names.of, parameters)):
                     home.entries[symbol.key] = Entry(symbol.name, parameters, type.result)
+                elif own is not None:
+                    self.uncallable.add(symbol.name)
             elif symbol.key in _ALLOCATORS and Trait.SYSTEM in symbol.traits:
                 home.functions[symbol.key] = named
         self._make_callbacks(home)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from command_line import write
 
-QUICK = ("--effort", "low", "--format", "json")
+QUICK = ("--effort", "low", "-j", "2", "--format", "json")
 
 
 def generate(pathproof, source, *options, name="subject.c"):

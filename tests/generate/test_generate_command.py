@@ -67,10 +67,18 @@ def test_one_gap_that_the_users_tests_left(pathproof):
 
 
 def test_input_that_runs_what_was_proved_infeasible_is_a_contradiction(pathproof):
-    write("lie.toml", '[[contract]]\nothers = "atoi"\narguments = "r"\nresult = "any"\nrange = [0, 9]\n')
+    write("lie.toml", '[[contract]]\nnames = "atoi"\narguments = "r"\nrange = [0, 9]\n')
     write("subject.c", "#include <stdlib.h>\nint f(const char *s) { return atoi(s) > 9 ? 1 : 0; }\n")
     done = pathproof("generate", "subject.c", "-c", "all-conditions", "--rules", "lie.toml")
     assert (done.status, "[contradiction]" in done.out, "pp_string(" in done.out) == (3, True, True)
+
+
+def test_stubs_keep_the_users_contracts(pathproof):
+    write("adc.toml", '[[contract]]\nnames = "adc"\nrange = [5, 4095]\n')
+    source = "int adc(void);\nint f(void) { return adc() > 4095 || adc() < 5 || adc() == 4000 ? 1 : 0; }\n"
+    summary = generate(pathproof, source, "-c", "all-conditions", "--rules", "adc.toml")["summary"]["all-conditions"]
+    assert (summary["infeasible"], summary["feasible"]) == (2, 4)
+    assert_suite_passes()
 
 
 def test_ctrl_c_keeps_what_was_found(project):

@@ -80,7 +80,7 @@ int main(int argc, char **argv)
 
 
 def test_library_inputs_of_every_kind_and_a_suite_that_covers_the_same(pathproof):
-    report = generate(pathproof, LIBRARY, "-c", "all-conditions", "--time", "120")
+    report = generate(pathproof, LIBRARY, "-c", "all-conditions", "--time", "60")
     assert left(report) == []
     names = {each["name"] for each in report["inputs"]}
     text = Path("suite/test_subject.c").read_text()
@@ -98,7 +98,7 @@ def test_program_gets_arguments_standard_input_and_files(pathproof, monkeypatch,
         pytest.skip(f"needs {compiler}")
     monkeypatch.setenv("CC", compiler)
     write("subject.c", PROGRAM)
-    done = pathproof("generate", "subject.c", "--entry", "main", "--suite", "suite", "--time", "120", *QUICK)
+    done = pathproof("generate", "subject.c", "--entry", "main", "--suite", "suite", "--time", "60", *QUICK)
     if "libclang_rt" in done.err:
         pytest.skip("needs clang's AddressSanitizer")
     assert left(done.json) == []
@@ -109,8 +109,8 @@ def test_program_gets_arguments_standard_input_and_files(pathproof, monkeypatch,
 
 
 def test_solver_passes_what_mutation_cannot(pathproof):
-    source = "int check(unsigned a) { return (a * 2654435761u ^ a >> 13) * 40503u == 0x12345679u ? 1 : 0; }"
-    assert left(generate(pathproof, source, "-c", "all-conditions", "--time", "120")) == []
+    source = "int check(unsigned a) { a = a * 69069 + 12345; return (a ^ a >> 13) * 40503 == 4052305594u ? 1 : 0; }"
+    assert left(generate(pathproof, source, "-c", "all-conditions", "--time", "60")) == []
 
 
 def test_criteria_that_need_routes(pathproof):
@@ -119,7 +119,7 @@ def test_criteria_that_need_routes(pathproof):
         int f(int a, int b) { int x = a; if (a > 5 && b == 1234) x = clamp(a); return b < 0 ? x : 0; }
     """
     criteria = ["-c", "mcdc", "-c", "all-call-sequences", "-c", "all-defs", "-c", "all-edges"]
-    report = generate(pathproof, source, *criteria, "--time", "120")
+    report = generate(pathproof, source, *criteria, "--time", "60")
     assert left(report) == []
     assert all(each["feasible"] for each in report["summary"].values())
 
@@ -130,6 +130,6 @@ def test_several_files_with_awkward_paths_and_flags(pathproof):
           "int twice(int v) { return f(v); }\n")  # fmt: skip
     write("other/b.c", '#include "it\'s.h"\nint g(int v) { return twice(v) == sizeof WORD - 5 ? 1 : 0; }\n')
     flags = ("--", "-Imy $dir #1", '-DWORD="$(x);"')
-    report = pathproof("generate", "my $dir #1", "other", "--suite", "suite", "--time", "120", *QUICK, *flags).json
+    report = pathproof("generate", "my $dir #1", "other", "--suite", "suite", "--time", "60", *QUICK, *flags).json
     assert left(report) == []
     assert_suite_passes()

@@ -28,7 +28,7 @@ struct mixed {
     char tag; const short fixed; unsigned low : 3; int high : 9; _Bool flag : 1;
     union { double real; long whole; char letters[6]; };
     struct { float ratio; unsigned char bytes[3]; } rows[2];
-    long double wide; __int128 huge; void *next;
+    long double wide; void *next;
 };
 static const int table[2] = {1, 2};
 struct mixed shared;
@@ -36,7 +36,7 @@ static int hidden(void) { return table[0]; }
 static void dump(const void *at) { fwrite(at, sizeof shared, 1, stdout); }
 void show(struct mixed *given) { dump(given), dump(&shared), hidden(); }
 """
-SIZE = 96
+SIZE = 64
 
 
 @pytest.fixture

@@ -52,7 +52,7 @@ FAULTS = r"""
 #include <stdlib.h>
 #include <string.h>
 struct pair { int slots[2]; int guard; };
-int overruns(int n) { char *p = calloc(4, 1); if (n == 7001) p[n - 6997] = 1; free(p); return 0; }
+int overruns(int n) { char *p = calloc(4, 1); if (n == 7001 && p) p[n - 6997] = 1; free(p); return 0; }
 int frees_twice(int n) { char *p = malloc(4); free(p); if (n == 7002) free(p); return 0; }
 int overflows(int n) { if (n == 2147483647) return n + 1; return 0; }
 int aborts(int n) { if (n == 7003) abort(); return 0; }
@@ -63,7 +63,13 @@ int unset(int n) { int junk; if (n == 7006) return junk ? 1 : 2; return 0; }
 """
 
 
-def test_code_cannot_reach_outside_its_folder(pathproof, project, monkeypatch):
+@pytest.fixture
+def two_rounds(monkeypatch):
+    """Some obligations stay open here, and a limit on time would depend on the load."""
+    monkeypatch.setattr("pathproof.generate.campaign.count", lambda: range(2))
+
+
+def test_code_cannot_reach_outside_its_folder(pathproof, project, monkeypatch, two_rounds):
     monkeypatch.setenv("SECRET_OF_THE_TEST", "1")
     kept = write("precious/kept", "as it was")
     mode = kept.stat().st_mode
@@ -72,7 +78,7 @@ def test_code_cannot_reach_outside_its_folder(pathproof, project, monkeypatch):
         subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child,
     ):
         flags = f'-DFOLDER="{project}/precious"', f"-DPORT={listener.getsockname()[1]}", f"-DCHILD={child.pid}"
-        report = generate(pathproof, ESCAPES, "-c", "all-conditions", "--time", "4", "--", *flags)
+        report = generate(pathproof, ESCAPES, "-c", "all-conditions", "--", *flags)
         assert child.poll() is None
         listener.setblocking(False)
         with pytest.raises(BlockingIOError):
@@ -86,7 +92,7 @@ def test_code_cannot_reach_outside_its_folder(pathproof, project, monkeypatch):
     assert stopped >= {"overwrites", "moves_there", "removes", "starts", "forks", "signals", "connects"}
 
 
-def test_faults_are_reported_with_their_inputs_and_cover_nothing(pathproof):
+def test_faults_are_reported_with_their_inputs_and_cover_nothing(pathproof, two_rounds):
     report = generate(pathproof, FAULTS, "-c", "all-conditions")
     found = {name: (fault["slug"], fault["line"]) for name, fault in faults(report).items()}
     assert found == {

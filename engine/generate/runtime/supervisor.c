@@ -54,11 +54,13 @@ static enum outcome await_worker(void) {
     if (at != shared->next)
       waited = 0, at = shared->next;
   }
+  kill(worker, SIGXCPU); /* So that it says where it is. */
+  poll(&(struct pollfd){replies, POLLIN}, 1, 8 * TICK_MS);
   return TOO_SLOW;
 }
 
 static void execute(u32 first, u32 end) {
-  enum { COST = 400, WAITING_COST = 2000000 };
+  enum { COST = 400, COST_OF_A_MILLISECOND = 30000 };
   for (struct slot *slot = shared->slots + first; slot < shared->slots + end; slot++) {
     slot->ending = (struct ending){RUNNING};
     slot->comparison_count = slot->progress_count = slot->stubs_called = 0;
@@ -82,8 +84,10 @@ static void execute(u32 first, u32 end) {
       continue;
     if (slot->ending.outcome == RUNNING) {
       slot->ending.outcome = outcome, slot->ending.detail = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-      slot->steps = outcome == SIGNALLED ? 0 : WAITING_COST;
+      slot->steps = 0;
     }
+    if (outcome != SIGNALLED)
+      slot->steps = job.wait_limit * COST_OF_A_MILLISECOND;
     shared->next++;
   }
   for (u32 each = first; each < end; each++)

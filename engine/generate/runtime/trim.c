@@ -56,11 +56,13 @@ static void shorten(u32 number, u32 shortest) {
     }
 }
 
+static int is_zero(const u8 *bytes, u32 size) { return !*bytes && !memcmp(bytes, bytes + 1, size - 1); }
+
 static void clear_fields(u32 number) {
   struct block *block = &draft.block[number];
   for (u32 each = 0; tries_left && each < count_places(block); each++) {
     struct place place = place_in(block, each);
-    if (place.field->kind == CHARACTERS && *bytes_at(&draft, place))
+    if (place.field->kind == CHARACTERS && !is_zero(bytes_at(&draft, place), place.field->bits / 8))
       memset(bytes_at(&draft, place), 0, place.field->bits / 8), is_draft_better();
     else if (place.field->kind <= REAL && number_at(&draft, place))
       set_number(&draft, place, 0), is_draft_better();

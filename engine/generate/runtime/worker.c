@@ -69,13 +69,15 @@ static void on_signal(int number, siginfo_t *info, void *given) {
   if (number == SIGSYS && is_carried_out(info->si_syscall, context))
     return;
   stack_bottom = (char *)STACK_OF(context);
+  if (number == SIGXCPU)
+    is_undone = 0, leave(TOO_SLOW, 0, (char *)COUNTER_OF(context) + 1);
   enum outcome outcome = number == SIGSYS ? BLOCKED : number == SIGXFSZ ? TOO_LARGE : SIGNALLED;
   leave(outcome, number == SIGSYS ? info->si_syscall : number, (char *)COUNTER_OF(context) + 1);
 }
 
 static void confine_worker(void) {
   static char stack[1 << 18];
-  static const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGTRAP, SIGFPE, SIGABRT, SIGXFSZ, SIGSYS};
+  static const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGTRAP, SIGFPE, SIGABRT, SIGXFSZ, SIGXCPU, SIGSYS};
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, 0);
   struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
@@ -154,6 +156,13 @@ void __pp_next_result(u32 stub, void *result, size_t size) {
     memcpy(result, (char *)addresses[block - current->input.block] + at, size);
 }
 
+/* Two replays differ in what unset locals hold, which shows up an input that depends on them. */
+static __attribute__((noinline)) void fill_stack(void) {
+  char area[1 << 16];
+  memset(area, job.stack_fill, sizeof area);
+  __asm__ volatile("" : : "r"(area) : "memory");
+}
+
 static void run_main(struct input *in) {
   int argc = 1;
   char **argv = allocate((count_blocks(in, ARGUMENT) + 2) * sizeof *argv, 0);
@@ -162,6 +171,8 @@ static void run_main(struct input *in) {
     if (block->role == ARGUMENT)
       argv[argc++] = addresses[block - in->block];
   argv[argc] = 0;
+  if (job.is_replay)
+    fill_stack();
   __pp_hook_exit(__pp_own_main(argc, argv, environ));
 }
 
@@ -172,16 +183,11 @@ static void run_call(struct input *in, struct block *call) {
     return run_main(in);
   u64 result = 0;
   place_pointers(in, call - in->block, memcpy(arguments, in->data + call->at, call->size));
+  if (job.is_replay)
+    fill_stack();
   ((thunk *)symbols[function->symbol])(arguments, &result);
   addresses[call - in->block] = (void *)result;
   current->ending.results[current->ending.calls_done++] = result;
-}
-
-/* Two replays differ in what unset locals hold, which shows up an input that depends on them. */
-static __attribute__((noinline)) void fill_stack(void) {
-  char area[1 << 16];
-  memset(area, job.stack_fill, sizeof area);
-  __asm__ volatile("" : : "r"(area) : "memory");
 }
 
 static __attribute__((noinline)) void run(struct slot *slot) {
@@ -192,8 +198,6 @@ static __attribute__((noinline)) void run(struct slot *slot) {
   if (__builtin_setjmp(escape))
     return;
   make_objects(in);
-  if (job.is_replay)
-    fill_stack();
   errno = 0;
   EACH_BLOCK(block, in)
     if (block->role == CALL)
