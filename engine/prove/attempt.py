@@ -31,10 +31,11 @@ class Attempt:
         user_rules: UserRules | None = None,
     ) -> None:
         self._setting, self._budget, self._user_rules = setting, budget, user_rules
-        self.has_free_entry = plan.is_watched
+        self._has_free_entry = plan.is_watched
         self._scene = Scene(knowledge, plan, setting.callees)
         # Solving grows faster than a scene does, and finds less, so a large scene gets a smaller budget.
         shrink = 1 + len(self._scene.visits) // budget.small_scene
+        self._is_large = shrink > 1
         self._work_on_claims, self._guesses = 4 * budget.work // shrink**2, budget.claims // shrink
         self._values = Values(self._scene, setting.callers)
         self._tracker = Tracker(self._values, legs, for_invariants=setting.solver == "z3")
@@ -42,6 +43,7 @@ class Attempt:
         self._extension = user_rules.extend(self._scene) if user_rules else ""
         self._claims: list[Claim] = []
         self.witnessed: set[Leg] = set()  # The legs for which sampling found a path.
+        self.doubted: set[Leg] = set()  # Those whose path a scene of the direct callers might rule out.
 
     def _solver(self, literals: Sequence[int], explains: bool) -> AspSolver | SmtSolver:
         if self._setting.solver == "z3":
@@ -56,6 +58,7 @@ class Attempt:
             # A path that skips no round needs no invariant, and most goals have one.
             barred = {each.guard for skip in self._scene.skips for each in skip.visit.sources}
             waiting -= Sampler(circuit, sorted(waiting), barred).search(waiting, [])[0]
+        unsure = set(waiting) if self._is_large else set()
         guesses = (
             Guesser(self._values, self._tracker).claims(sorted(waiting), self._guesses) if waiting and is_z3 else []
         )
@@ -65,6 +68,9 @@ class Attempt:
             waiting -= found
         waiting.add(FALSE)
         self.witnessed = {leg for leg, literal in self._goals.items() if literal not in waiting}
+        # A large scene has few guesses for each loop, so a path through skipped rounds says little.
+        branches = {leg for leg, literal in self._goals.items() if literal in unsure and len(leg.points) == 1}
+        self.doubted = self.witnessed if self._has_free_entry else branches
         if asked := waiting - {FALSE}:
             solver = self._solver(_literals(asked, claims), explains=False)
             solver.allow(self._work_on_claims)

@@ -32,9 +32,8 @@ class FunctionProver:
         settled = set(strong).union(*(each.witnessed for each in attempts))
         unsettled = [leg for leg in open_legs if leg not in settled]
         cheap, cheap_attempts = self._refute(self._affordable(unsettled), CHEAP)
-        # A path that was found from a free entry may be one that no caller allows.
-        doubted = open_legs if is_small and attempts and attempts[0].has_free_entry else unsettled * is_small
-        near, near_attempts = self._refute([leg for leg in doubted if leg not in strong and leg not in cheap], NEAR)
+        doubted = set(unsettled * is_small).union(*(each.doubted for each in attempts)) - strong.keys() - cheap.keys()
+        near, near_attempts = self._refute([leg for leg in open_legs if leg in doubted], NEAR)
         waiting = {**cheap, **strong, **near}
         dead = {leg.points[0] for leg in waiting if len(leg.points) == 1}
         # A leg through a dead point contains that point's pattern, and needs none of its own.
