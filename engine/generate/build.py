@@ -97,9 +97,10 @@ class Builder:
     def _unit(self, unit: int, shapes: Shapes | None) -> Path:
         compilation = self._compilations[unit]
         text = instrument(compilation, self._scratch, self._probes, sanitised=True).text
-        return self._compile(
-            for_probes(compilation), f"{unit}.i", text + (_thunks(shapes) if shapes else ""), [_GUIDED]
-        )
+        knowledge, flags = self._surface.analysis.knowledge, [_GUIDED]
+        if any(knowledge.bodies[each].unit == unit for each in knowledge.has_setjmp):
+            flags.append("-fno-sanitize-address-use-after-scope")  # A longjmp lands in a probe's ended block.
+        return self._compile(for_probes(compilation), f"{unit}.i", text + (_thunks(shapes) if shapes else ""), flags)
 
     def _compile(self, compilation: Compilation, name: str, text: str, flags: Sequence[str]) -> Path:
         source = self._scratch.folder / name

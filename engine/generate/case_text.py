@@ -16,7 +16,7 @@ from pathproof.generate.c_text import (
 from pathproof.generate.fitting import Fitted
 from pathproof.generate.inputs import Block, Invocation, ObjectAt, ResultOf, StreamOf, SymbolAt
 from pathproof.generate.inputs import Pointer as Target
-from pathproof.generate.leaves import Leaf, is_character, leaves_of
+from pathproof.generate.leaves import Leaf, is_all_leaves, is_character, leaves_of
 from pathproof.generate.packing import joined
 from pathproof.generate.surface import Surface
 
@@ -34,6 +34,7 @@ class Expected(NamedTuple):
 class _Memory(NamedTuple):
     address: str
     leaves: list[Leaf]  # Their paths are whole lvalues.
+    has_only_padding_else: bool = False
 
 
 def statements(fitted: Fitted, surface: Surface, expected: Expected) -> list[str]:
@@ -55,7 +56,8 @@ class _Writer:
         self._write_objects()
         for key, offset, value in given.assignments:
             name, type = self._home.variables[key].symbol.name, self._home.variables[key].type
-            self._fill(_Memory(f"&{name}", list(leaves_of(type, path=name))), value, offset, is_zeroed=False)
+            memory = _Memory(f"&{name}", list(leaves_of(type, path=name)), is_all_leaves(type))
+            self._fill(memory, value, offset, is_zeroed=False)
         for key, values in given.results.items():
             stub = self._stubs[key]
             block = joined(values, [(stub.result.size or 0) * at for at in range(len(values) + 1)])
@@ -146,7 +148,7 @@ class _Writer:
             ):
                 lines.append(line)
                 unset &= ~mask
-        self._lines += _byte_runs(memory.address, value, unset & ~(padding & ~value) if memory.leaves else unset)
+        self._lines += _byte_runs(memory.address, value, unset & ~(padding & ~value) if memory.has_only_padding_else else unset)
         self._lines += [*lines, *last]
         for offset, to in pointers.items():
             self._lines.append(f"pp_set_pointer({memory.address}, {offset // 8}, {self._pointer(to, None)});")

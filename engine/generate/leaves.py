@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pathproof.facts.c.types import Array, CType, Floating, FunctionType, Integer, Pointer, Record
+from pathproof.facts.c.types import Array, CType, Floating, FunctionType, Integer, Pointer, Record, parts_of
 
 
 class Leaf(NamedTuple):
@@ -19,7 +19,7 @@ def leaves_of(type: CType, most_elements: int | None = None, path: str = "", off
     """The members of a union overlap. What has no known layout is left out."""
     if isinstance(type, Integer):
         yield Leaf(path, type, offset, type.scalar.bits)
-    elif isinstance(type, Pointer) or (isinstance(type, Floating) and type.name in ("float", "double")):
+    elif isinstance(type, Pointer) or _is_plain_float(type):
         yield Leaf(path, type, offset, 8 * (type.size or 0))
     elif isinstance(type, Array) and type.length and type.element.size:
         if is_character(type.element):
@@ -34,6 +34,15 @@ def leaves_of(type: CType, most_elements: int | None = None, path: str = "", off
                 yield from leaves_of(inner, most_elements, own, offset + member.offset)
             elif member.offset is not None and member.width and member.name:
                 yield Leaf(own, inner, offset + member.offset, member.width)
+
+
+def is_all_leaves(type: CType) -> bool:
+    """Whether what `leaves_of` leaves out is only padding."""
+    return all(isinstance(each, Integer | Pointer | Array | Record) or _is_plain_float(each) for each in parts_of(type))
+
+
+def _is_plain_float(type: CType) -> bool:
+    return isinstance(type, Floating) and type.name in ("float", "double")
 
 
 def is_character(type: CType) -> bool:

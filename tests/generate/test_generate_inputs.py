@@ -10,6 +10,7 @@ from generating import QUICK, assert_suite_passes, generate, left, make
 __all__ = ["pathproof", "project"]
 
 LIBRARY = r"""
+#include <setjmp.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -54,6 +55,8 @@ int allocates(void)
     free(first), free(second);
     return lost;
 }
+static jmp_buf rescue;
+int jumps(int v) { if (setjmp(rescue)) return 1; if (v) longjmp(rescue, 1); return 0; }
 void quits(int code) { if (code == 42) exit(3); }
 """
 
