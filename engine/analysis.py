@@ -167,7 +167,7 @@ class Analysis:
         """The routes that are infeasible, with the patterns that prove it."""
         prove_legs = partial(
             prove_functions,
-            Prover(self.knowledge, budget_for(self.options.effort, self.program), self._user_rules, self._store),
+            Prover(self.knowledge, budget_for(self.options.effort, self.knowledge), self._user_rules, self._store),
             jobs=self.options.jobs,
             executor=self._executor,
             progress=partial(self._progress, "proving"),

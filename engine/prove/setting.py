@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pathproof.facts.program import Body, Program
+from pathproof.facts.program import Body
 from pathproof.model import PatternClass
 from pathproof.prove.knowledge import Knowledge
 
@@ -37,10 +37,10 @@ _DEEPEST_CALLERS = 6
 _SMALL_PROGRAM = 2_000
 
 
-def budget_for(effort: str, program: Program) -> Budget:
-    """A small program has few scenes, and so can afford larger ones."""
+def budget_for(effort: str, knowledge: Knowledge) -> Budget:
+    """A small program has few scenes, and so can afford larger ones. They pay only if its start is known."""
     budget = BUDGETS[effort]
-    if sum(len(body.starts) for body in program.bodies) > _SMALL_PROGRAM:
+    if not knowledge.whole_program or sum(len(body.starts) for body in knowledge.bodies.values()) > _SMALL_PROGRAM:
         return budget
     return budget._replace(inlined=budget.inlined * 3, small_scene=budget.small_scene * 3)
 
