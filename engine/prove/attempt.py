@@ -18,6 +18,7 @@ from pathproof.prove.user_rules import UserRules
 from pathproof.prove.values import Values
 
 _RECENT = 4
+_MOST_FAILURES = 2  # To find a conflict in one scene. The rest would fail as slowly.
 
 
 class Attempt:
@@ -110,12 +111,14 @@ class Attempt:
             # What comes first is dropped first, so a proof uses an invariant only if it has to.
             premises: list[Premise] = [*reversed(assumed), *solver.reasons]
             cores: list[list[Premise]] = []
+            failures = 0
             for literal, group in waiting.items():
                 solver.allow(self._work_on_claims + self._budget.work)
                 # Containment: a pattern that is already known often settles this one too.
                 core = next((each for each in cores[:_RECENT] if solver.conflict(literal, each) is not None), None)
-                if core is None:
+                if core is None and failures < _MOST_FAILURES:
                     core = smallest_conflict(solver, literal, premises)
+                    failures += core is None
                 cores = [core, *(each for each in cores if each is not core)] if core else cores
                 proofs |= {leg: explainer.proof(leg, core) for leg in group}
         if self._user_rules:
