@@ -11,6 +11,7 @@ from pathlib import Path
 from threading import Event
 from time import monotonic
 
+from pathproof.cli.explain import program_in_question
 from pathproof.cli.progress import analysing, show_progress
 from pathproof.cli.shared import (
     add_analysis_options,
@@ -96,14 +97,11 @@ def _program(
     settings: Settings, store: Store, named: tuple[Path, ...], is_given: bool
 ) -> tuple[list[Compilation], bool]:
     """The compilations, and whether tests were measured on them. A file that `run` built is taken as it was built."""
-    built = store.compilations()
-    if built and not is_given:
-        return built, True
-    if not settings.sources and not settings.build:
-        settings = replace(settings, sources=named)
-    found = settings.compilations()
+    found, measured = program_in_question(settings, named, is_given)
+    if measured:
+        return found, True
     files = {each.file.resolve() for each in found}
-    same = [each for each in built if each.file.resolve() in files]
+    same = [each for each in store.compilations() if each.file.resolve() in files]
     if {each.file.resolve() for each in same} == files and (not settings.flags or same == found):
         return same, True
     return found, False

@@ -78,7 +78,9 @@ def number_literal(type: CType, bits: int, width: int) -> str:
         (real,) = struct.unpack("<f" if width == 32 else "<d", bits.to_bytes(width // 8, "little"))
         if math.isfinite(real):
             return repr(real)
-        return "-" * (bits >> width - 1) + ('__builtin_nan("")' if math.isnan(real) else "__builtin_inf()")
+        quiet, suffix = (1 << 22, "f") if width == 32 else (1 << 51, "")
+        nan = f'__builtin_nan{"" if bits & quiet else "s"}{suffix}("{bits % quiet}")'
+        return "-" * (bits >> width - 1) + (nan if math.isnan(real) else "__builtin_inf()")
     value = bits - (bits >> width - 1 << width) if type.scalar.signed else bits
     if is_character(type) and 32 <= value < 127 and chr(value) not in "'\\":
         return f"'{chr(value)}'"
