@@ -41,7 +41,7 @@ def load(program: Path, data: Path, seconds: int) -> Subject:
         _settle(program, entries, seconds, report)
     obligations = [_obligation(each) for each in json.loads(report.read_text())["obligations"]]
     if not trial.exists():
-        analysis = Analysis(find_compilations(sources, None, []), Options(entries=entries))
+        analysis = Analysis(find_compilations(sources, None, []), Options(entries=entries), store=data / "store")
         trial.write_text(json.dumps(_try_orders(analysis, obligations)))
     return Subject(program.stem, obligations, json.loads(trial.read_text()))
 

@@ -66,7 +66,7 @@ class Distances:
 
     def _search(self, target: int, killers: frozenset[int], is_local: bool) -> dict[int, int]:
         found, seen, ways_back = {target: 0}, set[int](), self._known_ways
-        level, distance = [2 * target + is_local], 0
+        level, distance = [2 * target + is_local], int(target in self._counted)
         while level and len(seen) < _MOST_POINTS:
             farther: list[int] = []
             for state in level:

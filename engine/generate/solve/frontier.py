@@ -1,10 +1,11 @@
 """The turns that no run has taken yet, the nearest to a wanted waypoint first."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import count
+from operator import itemgetter
 from random import Random
 
 from pathproof.generate.order import Distances, Order
@@ -16,6 +17,8 @@ from pathproof.routes import Demand
 
 _FAR = 40  # From a turn that leads to no waypoint. It may still change what a later call finds.
 _RETRY = 4  # What each fruitless try adds to a distance.
+_CHARGE = 2  # What a turn that passes nothing new adds to every distance to its stage.
+_MOST_FORCED = 12
 _NEAREST = 24
 _TURNS_OF_ONE_RUN = 12  # At one place.
 
@@ -45,6 +48,11 @@ class Frontier:
         self._places: dict[tuple[int, int], Place] = {}
         self._queue: list[tuple[int, int, Place]] = []
         self._tries: Counter[tuple[Stage | None, int]] = Counter()
+        self._spent: Counter[Stage | None] = Counter()  # So that a stage that cannot be reached starves no other.
+        self._forced: Counter[int] = Counter()
+        self._by_point: dict[int, list[Stage]] = {}
+        for stage in stages.all:
+            self._by_point.setdefault(stage.point, []).append(stage)
         self._ways: dict[Stage, tuple[dict[int, int], int]] = {}
         self._seen: set[int] = set()
         self._numbers = ((self._random.getrandbits(8) << 48) + each for each in count())  # These break ties.
@@ -73,7 +81,7 @@ class Frontier:
                 grouped.setdefault(self._place(fork), []).append(fork)
         for place, turns in grouped.items():
             if not place.turns:
-                heappush(self._queue, (self._cost(place), next(self._numbers), place))
+                heappush(self._queue, (self._aim(place)[0], next(self._numbers), place))
             if len(turns) > _TURNS_OF_ONE_RUN:
                 turns = turns[: _TURNS_OF_ONE_RUN // 2] + turns[-_TURNS_OF_ONE_RUN // 2 :]
             for fork in turns:
@@ -94,13 +102,16 @@ class Frontier:
         place.ahead = [each for each in place.ahead if each[1] is None or each[1].bit & self._wanted]
         return place.ahead[:_NEAREST]
 
-    def _cost(self, place: Place) -> int:
-        return min(distance + _RETRY * self._tries[stage, place.point] for distance, stage in self._nearest(place))
+    def _aim(self, place: Place) -> tuple[int, Stage | None]:
+        """The stage that a turn here serves best, and its cost."""
+        tries, spent, point = self._tries, self._spent, place.point
+        costs = ((far + _RETRY * tries[stage, point] + spent[stage], stage) for far, stage in self._nearest(place))
+        return min(costs, key=itemgetter(0))
 
     def take(self) -> tuple[Place, Run, Fork] | None:
         while self._queue:
             known, _, place = heappop(self._queue)
-            if (cost := self._cost(place)) > known:
+            if (cost := self._aim(place)[0]) > known:
                 heappush(self._queue, (cost, next(self._numbers), place))
                 continue
             *_, run, fork = heappop(place.turns)
@@ -111,6 +122,16 @@ class Frontier:
 
     def tries(self, place: Place) -> int:
         return min(self._tries[stage, place.point] for _, stage in self._nearest(place))
+
+    def charge(self, place: Place) -> None:
+        self._spent[self._aim(place)[1]] += _CHARGE
+
+    def was_forced(self, outcomes: Iterable[int]) -> None:
+        """A run came to the conditions of these outcomes, and no other input on its path would have taken them."""
+        for point in outcomes:
+            self._forced[point] += 1
+            if self._forced[point] <= _MOST_FORCED:
+                self._spent.update(self._by_point.get(point, ()))
 
     def was_fruitless(self, place: Place) -> None:
         self._tries.update((stage, place.point) for _, stage in self._nearest(place))

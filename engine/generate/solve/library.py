@@ -34,7 +34,7 @@ _CLASSES = {
     "isalnum": string.ascii_letters + string.digits,
 }
 _STRING_FUNCTIONS = """strlen strcmp strncmp strcasecmp strncasecmp memcmp strchr strrchr memchr strstr strspn strcspn
-strcpy strncpy strcat memmove memset tolower toupper strtol strtod"""
+strcpy strncpy strcat memmove memset tolower toupper strtol strtod strnlen strpbrk snprintf"""
 _STREAM_FUNCTIONS = ("fopen", "getc", "ungetc", "feof", "fread", "fgets", "fscanf", "sscanf")
 _OTHER_FUNCTIONS = ("malloc", "calloc", "realloc", "strdup", "free", "abs", "read")
 _SAME_AS = {"memcpy": "memmove", "fgetc": "getc", "getc_unlocked": "getc", "fopen64": "fopen", "atof": "strtod"}
@@ -60,6 +60,7 @@ class Library:
             **{f"bswap{bits}": partial(self._swap, Scalar("int", bits)) for bits in (16, 32, 64)},
             "atoi": lambda text: strings.strtol(text, type=INT),
             "strtoul": partial(strings.strtol, type=Scalar("int", 64)),
+            "sprintf": lambda to, *rest: strings.snprintf(to, LARGEST_BLOCK, *rest),
             "getchar": partial(streams.getc, streams.stdin),
             "scanf": partial(streams.fscanf, streams.stdin),
             "putchar": lambda character, *_: self._path.convert(character, BYTE),
@@ -89,7 +90,9 @@ class Library:
             return self._math(name, arguments)
         if (model := self._models.get(_SAME_AS.get(name, name))) is None:
             return 0
-        numbers = [each if isinstance(each, int | Term) else 0 for each in arguments]
+        numbers = [each if isinstance(each, int | Term | float) else 0 for each in arguments]
+        if not name.endswith("printf") and any(isinstance(each, float) for each in numbers):
+            raise Stop
         if call.signature.endswith("()"):
             try:
                 signature(model).bind(*numbers)

@@ -60,6 +60,7 @@ class Machine:
     def __init__(self, source: Source, stages: Stages, algebra: Algebra, sketch: Sketch) -> None:
         self.forks: list[Fork] = []
         self.outcomes: Counter[int] = Counter()
+        self.forced: set[int] = set()  # The outcomes of conditions that did not depend on the input.
         self.steps = 0
         self.has_failed = False
         self.path, self.progress = Path(algebra, self._fork), Progress(stages)
@@ -146,6 +147,8 @@ class Machine:
             ]
             literals = [each or -path.circuit.any(*filter(None, tests)) for each in tests]
             path.assume(literals[way], [(each, first + at) for at, each in enumerate(literals) if at != way])
+        else:
+            self.forced.update(range(first, first + len(branch.outcomes)))
         self.outcomes[first + way] += 1
         for point in (first + way, body.decided.get(first + way, 0)):
             if point in self.progress.points:

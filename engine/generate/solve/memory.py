@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -113,10 +114,11 @@ class Memory:
         path = self.path
         path.assume(path.within(address, block.address + offsets[0], block.address + offsets[-1]).literal)
         position = path.convert(path.compute("-", address, block.address, self.pointer), _OFFSET)
-        cases = []
-        for number, group in groupby(offsets, lambda offset: self.read(block, offset, type)):
-            alike = list(group)
-            cases.append((path.within(position, alike[0], alike[-1]), number))
+        if block.terms or block.holes:
+            runs = _runs(offsets, lambda offset: self.read(block, offset, type))
+        else:
+            runs = _constant_runs(bytes(block.data), offsets, type)
+        cases = [(path.within(position, first, last), number) for first, last, number in runs]
         self._cases_left -= len(cases) + len(offsets) // 16
         return path.first(cases[:-1], cases[-1][1], type)
 
@@ -224,6 +226,17 @@ class Memory:
             # Text of the input may get longer in another run, so it is followed a little past its end.
             slack -= is_text and (slack < _SLACK or self.path.value(byte) == 0)
         return found
+
+
+def _runs(offsets: range, read: Callable[[int], Number]) -> list[tuple[int, int, Number]]:
+    """The first and last offset of each stretch of equal elements, and their value."""
+    groups = ((list(group), number) for number, group in groupby(offsets, read))
+    return [(alike[0], alike[-1], number) for alike, number in groups]
+
+
+@lru_cache(64)
+def _constant_runs(data: bytes, offsets: range, type: Scalar) -> list[tuple[int, int, Number]]:
+    return _runs(offsets, lambda at: wrap(int.from_bytes(data[at : at + offsets.step], "little"), type))
 
 
 def _base_of(address: Term) -> Term:

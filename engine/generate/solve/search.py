@@ -40,17 +40,18 @@ class Search:
         distances = Distances(analysis.knowledge, dead_points(analysis), order)
         self._frontier = Frontier(self._stages, distances, order, seed)
         self._features: set[tuple[int, int]] = set()
+        self._outcomes: set[int] = set()
         self._passed = self._steps = 0
 
     def inputs(self, deadline: float, seeds: Sequence[Input] = (), most_turns: float = inf) -> Iterator[Input]:
         """Ends when all is covered, no turn is left, time is up, or many turns in a row have covered nothing."""
         routes = (route for each in self._routes.values() for route in each)
-        starts = deque([*first_sketches(self._knowledge, routes), *map(sketch_of, seeds)])
+        starts = deque([*map(sketch_of, seeds), *first_sketches(self._knowledge, routes)])
         latest = starting = turning = 0
         while self.open and monotonic() < deadline and self.turns < most_turns:
             steps, is_patient = self._steps, self.turns - latest < self._patience
             # Starts may be many and long, so they share the work with turns.
-            if is_patient and (turning < starting or not starts) and (taken := self._frontier.take()):
+            if is_patient and (2 * turning < starting or not starts) and (taken := self._frontier.take()):
                 found = self._take(*taken)
                 turning += self._steps - steps + _STEPS_FOR_A_TURN
             elif starts:
@@ -65,7 +66,10 @@ class Search:
     def _take(self, place: Place, run: Run, fork: Fork) -> Input | None:
         self.turns += 1
         sketch = self._turn(run, fork, self._frontier.tries(place) < _LOOSENED_TRIES)
+        known = self._passed, len(self._outcomes)
         found, is_new = self._run(sketch, run) if sketch else (None, False)
+        if known == (self._passed, len(self._outcomes)):
+            self._frontier.charge(place)
         if not is_new:
             self._frontier.was_fruitless(place)
         return found
@@ -100,6 +104,8 @@ class Search:
         passed = machine.progress.passed
         is_new = not features <= self._features or bool(passed & ~self._passed)
         self._features |= features
+        self._outcomes.update(machine.outcomes)
+        self._frontier.was_forced(machine.forced - self._outcomes)
         self._passed |= passed
         covered = {name for stage in self._stages.members(passed) for name in stage.completes} & self.open
         if covered and not machine.has_failed:

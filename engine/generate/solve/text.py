@@ -14,6 +14,7 @@ from pathproof.prove.terms import Term
 _LONGEST = 4096
 _NUMERALS = {10: rb"[-+]?\d+", 16: rb"[-+]?(?:0[xX])?[\da-fA-F]+", 8: rb"[-+]?[0-7]+"}
 _REAL = re.compile(rb"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf|nan)", re.IGNORECASE)
+_CONVERSION = re.compile(rb"%([-+ #]*[\d*]{0,4}\.?[\d*]{0,4})([hlzjtL]*)(.)")
 SPACE = b" \t\n\v\f\r"
 
 
@@ -38,9 +39,12 @@ class Strings:
     def _is_null(self, byte: Number) -> Test:
         return self._path.within(byte, 0, 0)
 
-    def strlen(self, address: Number) -> Number:
-        text = self.text(address)
+    def strlen(self, address: Number, most: int = _LONGEST) -> Number:
+        text = self.text(address, most)
         return self._path.first([(self._is_null(each), at) for at, each in enumerate(text)], len(text), LONG)
+
+    def strnlen(self, address: Number, most: Number) -> Number:
+        return self.strlen(address, self.count(most))
 
     def _compare(self, left: Sequence[Number], right: Sequence[Number], is_text: bool, folds: bool = False) -> Number:
         path, cases = self._path, []
@@ -109,6 +113,34 @@ class Strings:
 
     def strcspn(self, address: Number, rejected: Number) -> Number:
         return self._span(address, rejected, inside=False)
+
+    def strpbrk(self, address: Number, wanted: Number) -> Number:
+        at = self._memory.fix(address, 1) + self.count(self.strcspn(address, wanted))
+        return 0 if self._path.decide(self._is_null(self.text(at, 1)[0])) else at
+
+    def snprintf(self, to: Number, size: Number, format: Number, *arguments: Number | float) -> Number:
+        """What it writes is as in this run, and is no term."""
+        pending = list(reversed(arguments))
+
+        def take() -> float:
+            argument = pending.pop() if pending else 0
+            return argument if isinstance(argument, float) else self._path.value(argument)
+
+        def convert(found: re.Match[bytes]) -> bytes:
+            flags, kind = re.sub(rb"\*", lambda _: b"%d" % take(), found[1]), found[3]
+            value = 0 if kind == b"%" else take()
+            if kind in b"ouxX":
+                value = wrap(int(value), Scalar("int", 64 if found[2].strip(b"h") else 32))
+            try:
+                shown = self.plain(self.text(int(value))) if kind == b"s" else value
+                return kind if kind == b"%" else (b"%" + flags + kind) % shown
+            except (ValueError, OverflowError, TypeError):
+                raise Stop from None
+
+        text = _CONVERSION.sub(convert, self.plain(self.text(format)))
+        if room := self._path.pin(size):
+            self._memory.put(to, [*text[: room - 1], 0])
+        return len(text)
 
     def _whole(self, address: Number) -> list[Number]:
         """With its null byte, at the length that it has in this run."""
