@@ -165,7 +165,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("programs", type=Path, nargs="+")
     parser.add_argument("--data", type=Path, required=True, help="keeps the measurements, and reuses those it holds")
-    parser.add_argument("--time", type=int, default=15, help="seconds of `pathproof generate` for each program")
+    parser.add_argument("--time", type=int, default=30, help="seconds of `pathproof generate` for each program")
     parser.add_argument("--write", action="store_true", help="replace the predictor's weights, and the plot")
     arguments = parser.parse_args()
     if len(arguments.programs) < 3:

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ class Subject(NamedTuple):
 
 def load(program: Path, data: Path, seconds: int) -> Subject:
     """Measures only what `data` does not hold yet."""
+    program, data = program.resolve(), data.resolve()
     report, trial = (data / f"{program.stem}.{kind}.json" for kind in ("report", "orders"))
     sources = sorted(program.glob("*.c")) if program.is_dir() else [program]
     has_main = any(re.search(rb"\bmain\s*\(", each.read_bytes()) for each in sources)
@@ -41,8 +43,10 @@ def load(program: Path, data: Path, seconds: int) -> Subject:
         _settle(program, entries, seconds, report)
     obligations = [_obligation(each) for each in json.loads(report.read_text())["obligations"]]
     if not trial.exists():
-        analysis = Analysis(find_compilations(sources, None, []), Options(entries=entries), store=data / "store")
-        trial.write_text(json.dumps(_try_orders(analysis, obligations)))
+        # An id depends on the file's name as the report shows it.
+        with chdir(sources[0].parent):
+            analysis = Analysis(find_compilations(sources, None, []), Options(entries=entries), store=data / "store")
+            trial.write_text(json.dumps(_try_orders(analysis, obligations)))
     return Subject(program.stem, obligations, json.loads(trial.read_text()))
 
 

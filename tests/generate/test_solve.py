@@ -8,12 +8,13 @@ import pytest
 
 from pathproof.analysis import Analysis
 from pathproof.facts.compilation import find_compilations
-from pathproof.generate.campaign import Campaign, Limits
+from pathproof.generate.campaign import Limits
 from pathproof.generate.generation import Request, generate
 from pathproof.generate.inputs import Input
 from pathproof.generate.order import Distances, Order, dead_points
 from pathproof.generate.solve import solve
 from pathproof.generate.solve.search import Search
+from pathproof.generate.stored import Shelf
 from pathproof.measure.store import Store
 from pathproof.model import Verdict
 from pathproof.options import Options
@@ -40,17 +41,36 @@ def unknown(result):
 def left_by_solver(analyse, tmp_path, monkeypatch):
     """What is still unknown after the solver's inputs have run natively."""
 
-    def run(source, **options):
+    def run(source, deadline=math.inf, **options):
         analysis = analyse(source, **options)
         wanted = unknown(analysis.result)
         assert wanted
-        found = list(solve(analysis, wanted, deadline=math.inf))
-        monkeypatch.setattr(Campaign, "_search", lambda self, scratch: self._judge_given(found))
-        request = Request(wanted, Limits(math.inf), 0, tmp_path / "suite")
+        found = list(solve(analysis, wanted, deadline=deadline))
+        # Stored inputs are always replayed, and an interrupted search adds none.
+        monkeypatch.setattr(Shelf, "inputs", lambda self: [(0, each) for each in found])
+        request = Request(wanted, Limits(math.inf, is_interrupted=lambda: True), 0, tmp_path / "suite")
         result, _ = generate(analysis, request, Store(tmp_path / "store"), lambda *_: None)
         return [describe(each, "unit.c") for each in unknown(result)]
 
     return run
+
+
+def test_nothing_but_the_solver_finds_inputs_here(left_by_solver):
+    assert len(left_by_solver("int f(int a) { return a ? 1 : 0; }", deadline=0, criteria=("all-conditions",))) == 2
+
+
+def test_formatted_text_and_searches(left_by_solver):
+    source = r"""
+        #include <stdio.h>
+        #include <string.h>
+        int label(const char *text) {
+            char own[32];
+            snprintf(own, sizeof own, "%s-%03x%%%.1f", "id", 171, 2.5);
+            return strcmp(text, own) ? 0 : 1;
+        }
+        int assigns(const char *text) { return strpbrk(text, "=:") && strnlen(text, 9) == 7 ? 1 : 0; }
+    """
+    assert left_by_solver(source, criteria=("all-conditions",)) == []
 
 
 def test_arguments_of_every_kind(left_by_solver):
