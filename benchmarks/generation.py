@@ -15,18 +15,17 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
+
+import subjects
 
 PATHPROOF = str(Path(sys.executable).with_name("pathproof"))
 
 
 def is_on_named_scalar(obligation: dict) -> bool:
-    """Its variable has a plain name, and every step that defines or uses it does so by that name alone."""
-    names = obligation["variables"]
-    if not names or not all(name.isidentifier() for name in names):
-        return False
-    indirect = "|".join(rf"\b{name}\s*(\[|\.)" for name in names)
-    return not re.match(rf"\W*({indirect})|[\s(]*\*", obligation["steps"][0]["text"])
+    """It is read by a plain name, and not as an element, a member or through a pointer."""
+    return all(name.isidentifier() for name in obligation["variables"])
 
 
 def unknown_share(obligations: list[dict]) -> str:
@@ -56,6 +55,11 @@ def measure(folder: Path, arguments: argparse.Namespace) -> bool:
     faults = sum("fault" in each for each in report["inputs"])
     passed = "{:4}/{:<4}".format(*tests or "--")
     print(f"{folder.name:13}{shares}  {passed} {faults:6} {done.returncode:4} {seconds:5.0f} {load:5.1f}", flush=True)
+    if arguments.compare:
+        covered = {each["id"] for each in subjects.measure(folder, "low")[0] if each["verdict"] == "covered"}
+        counts = Counter(each["verdict"] for each in report["obligations"] if each["id"] in covered)
+        beyond = sum(each["verdict"] == "feasible" for each in report["obligations"]) - counts["feasible"]
+        print(f"    its own tests run {counts['unknown']} that stay unknown, and miss {beyond} that are feasible")
     for each in report["unlisted"]:
         print(f"    and {each['count']} of {each['criterion']} on {each['subject']}, unlisted and so unknown")
     for each in report["obligations"] if arguments.list else ():
@@ -76,6 +80,7 @@ def main() -> int:
     parser.add_argument("--time", type=float, default=60)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--library", action="store_true")
+    parser.add_argument("--compare", action="store_true", help="also run its tests.txt, as subjects.py does")
     parser.add_argument("--list", action="store_true", help="list what stays unknown")
     arguments = parser.parse_args()
     columns = "".join(f"{each:>21}   " for each in ("conditions", "pairs on scalars", "all pairs"))

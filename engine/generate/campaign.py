@@ -54,7 +54,7 @@ class Campaign:
         self._solver: Solver | None = None
         self._solver_runs, self._open_at_last_solver = 0, -1
         self._step_limits = dict.fromkeys(stations, _FIRST_STEP_LIMIT)
-        self._slow_runs = 0
+        self._fruitless_slow_runs = 0
         self._time_up_at: float | None = None
         self.tests: list[Test] = []
         self.faults: dict[Notice, Fault] = {}
@@ -99,7 +99,7 @@ class Campaign:
             self._judge_solved()
             found = before - len(self._goals.open)
             done, fruitless = done + work, 0 if found else fruitless + work
-            has_slowed |= number > 0 and 4 * found < before
+            has_slowed |= number > 0 and 8 * found < before
         self._judge_solved()
 
     @property
@@ -135,15 +135,13 @@ class Campaign:
         return bool(stations)
 
     def _take_mutants(self, station: Station, runs: Iterable[Run]) -> None:
-        candidates, suspects, slow = [], [], []
+        candidates = []
+        failed: dict[Outcome, list[bytes]] = defaultdict(list)
         claimed: set[str] = set()
         for run in runs:
             if run.outcome is not Outcome.FINISHED:
-                place = run.trace[0] if run.trace else 0
-                if place not in station.known_faults and run.outcome is not Outcome.TOO_SLOW:
-                    suspects.append(run.packed)
-                elif place not in station.known_faults:
-                    slow.append(run.packed)
+                if (place := run.trace[0] if run.trace else 0) not in station.known_faults:
+                    failed[run.outcome].append(run.packed)
                 station.known_faults.add(place)
             elif self._goals.is_news(names := self._goals.shown_by(run.marks) - claimed):
                 candidates.append(run.packed)
@@ -152,19 +150,18 @@ class Campaign:
                 station.corpus[run.packed] = None
         self._judge(station, candidates)
         if not self._is_time_up:
-            self._judge(station, suspects)
-        if slow and not self._is_time_up:
-            self._judge_slow(station, slow[0])
+            self._judge_cut_short(station, failed.pop(Outcome.TOO_LARGE, []), failed.pop(Outcome.TOO_SLOW, []))
+            self._judge(station, [each for own in failed.values() for each in own])
 
-    def _judge_slow(self, station: Station, packed: bytes) -> None:
-        """A hang is dear to confirm, so few are. If the run only needed more steps, the search gets more too."""
-        if self._slow_runs < _MOST_SLOW_RUNS or not station.corpus:
-            known = len(self.tests)
-            self._judge(station, [packed])
-            if len(self.tests) > known:
-                self._step_limits[station] = min(8 * self._step_limits[station], _MOST_STEP_LIMIT)
-            else:
-                self._slow_runs += 1
+    def _judge_cut_short(self, station: Station, large: list[bytes], slow: list[bytes]) -> None:
+        """If a run only needed more room, the search gets more too. A hang is dear to confirm, so few are."""
+        slow = slow[: self._fruitless_slow_runs < _MOST_SLOW_RUNS or not station.corpus]
+        known = len(self.tests)
+        self._judge(station, [*large, *slow])
+        if len(self.tests) > known:
+            self._step_limits[station] = min(4 * self._step_limits[station], _MOST_STEP_LIMIT)
+        else:
+            self._fruitless_slow_runs += len(slow)
 
     def _judge_given(self, inputs: Iterable[Fitted | None], keeps_all: bool = False) -> None:
         packed: dict[Station, list[bytes]] = defaultdict(list)

@@ -148,7 +148,9 @@ class _Writer:
             ):
                 lines.append(line)
                 unset &= ~mask
-        self._lines += _byte_runs(memory.address, value, unset & ~(padding & ~value) if memory.has_only_padding_else else unset)
+        self._lines += _byte_runs(
+            memory.address, value, unset & ~(padding & ~value) if memory.has_only_padding_else else unset
+        )
         self._lines += [*lines, *last]
         for offset, to in pointers.items():
             self._lines.append(f"pp_set_pointer({memory.address}, {offset // 8}, {self._pointer(to, None)});")

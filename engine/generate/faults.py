@@ -4,13 +4,16 @@ import re
 import signal
 import subprocess
 from collections.abc import Collection, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from pathproof.facts.compilation import display_path
+from pathproof.facts.compilation import Compilation, display_path
+from pathproof.facts.compiler import run_compiler
 from pathproof.generate.fitting import Fitted
 from pathproof.generate.shapes import NONE
 from pathproof.generate.wire import Outcome, Run
+from pathproof.measure.compile import target_only
 from pathproof.model import Notice
 
 _PLACE = re.compile(r"(.+\.\w+):([1-9]\d*)")
@@ -27,15 +30,20 @@ class Fault(NamedTuple):
     notice: Notice
 
 
-def describe_faults(executable: Path, failed: Sequence[tuple[Fitted, Run]]) -> list[Fault]:
+def describe_faults(executable: Path, compilation: Compilation, failed: Sequence[tuple[Fitted, Run]]) -> list[Fault]:
     places = _places(executable, sorted({address for _, run in failed for address in run.trace}))
     return [
-        Fault(fitted, Notice(*_what(run), *next((places[each] for each in run.trace if each in places), (None, None))))
+        Fault(
+            fitted,
+            Notice(
+                *_what(run, compilation), *next((places[each] for each in run.trace if each in places), (None, None))
+            ),
+        )
         for fitted, run in failed
     ]
 
 
-def _what(run: Run) -> tuple[str, str]:
+def _what(run: Run, compilation: Compilation) -> tuple[str, str]:
     if run.outcome is Outcome.TOO_SLOW:
         return "hang", "a run that does not end within the limit"
     if run.outcome is Outcome.TOO_LARGE:
@@ -43,12 +51,21 @@ def _what(run: Run) -> tuple[str, str]:
     if run.outcome is Outcome.BLOCKED:
         if run.detail == NONE:
             return "blocked", "a call of a function with no body, whose contract no stub can keep"
-        return "blocked", f"system call {run.detail}, which the sandbox stopped"
+        return (
+            "blocked",
+            f"the system call {_call_names(compilation).get(run.detail, run.detail)}, which the sandbox stopped",
+        )
     if run.outcome is Outcome.SIGNALLED and run.detail == signal.SIGSYS:
         return "blocked", "a system call that the sandbox stopped"
     if run.outcome is Outcome.MEMORY_ERROR:
         return "crash", f"a memory error ({run.error})" if run.error else "a memory error"
     return "crash", _SIGNALS.get(run.detail) or (f"signal {run.detail}" if run.detail else "the end of its process")
+
+
+@cache
+def _call_names(compilation: Compilation) -> dict[int, str]:
+    macros = run_compiler(target_only(compilation), ["-E", "-dM", "-include", "sys/syscall.h", "-xc", "-"]).decode()
+    return {int(number): name for name, number in re.findall(r"#define __NR_(\w+) (\d+)", macros)}
 
 
 def _places(executable: Path, addresses: Collection[int]) -> dict[int, tuple[str, int]]:

@@ -70,7 +70,8 @@ def _add_faults(result: Result, cases: Sequence[Case]) -> None:
     result.inputs |= {each.name: each for each in faults}
     for each in faults[:_MOST_FAULTS_SHOWN]:
         assert each.fault
-        result.notices.append(each.fault._replace(message=f"{each.name} leads to {each.fault.message}"))
+        doubt = ", if a caller may do what it does" * (each.record["argv"] is None)
+        result.notices.append(each.fault._replace(message=f"{each.name} leads to {each.fault.message}{doubt}"))
     if rest := len(faults[_MOST_FAULTS_SHOWN:]):
         message = f"the suite and the JSON report hold {counted(rest, 'more input')} that crashed or were stopped"
         result.notices.append(Notice("crash", message))

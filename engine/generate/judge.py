@@ -42,7 +42,7 @@ def replay(station: Station, inputs: Sequence[bytes], wait: Callable[[Sequence[D
             failed.append((fitted, fault))
         elif (one.has_exited, len(one.results)) == (other.has_exited, len(other.results)):
             passed.append(_agreed(fitted, packed, one, other))
-    return Judgement(passed, describe_faults(station.executable, failed))
+    return Judgement(passed, describe_faults(station.executable, station.compilation, failed))
 
 
 def _agreed(fitted: Fitted, packed: bytes, one: Run, other: Run) -> Passed:

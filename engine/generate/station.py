@@ -19,6 +19,7 @@ _LASTING = {"pthread_create", "thrd_create", "alarm", "setitimer", "freopen", "c
 class Station:
     def __init__(self, shapes: Shapes, surface: Surface, executable: Path) -> None:
         self.home, self.executable = shapes.home, executable
+        self.compilation = surface.analysis.compilations[self.home.unit]
         self._shapes, self._surface = shapes, surface
         self._dictionary = dictionary_of(self.home, surface)
         self._packer = Packer(shapes, self._dictionary.file_names)

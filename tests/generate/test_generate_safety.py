@@ -89,6 +89,7 @@ def test_code_cannot_reach_outside_its_folder(pathproof, project, monkeypatch, t
     ran = {(each["function"], each["steps"][0]["outcome"]) for each in feasible}
     assert ran == {("writes_scratch", "true"), ("reads_secret", "false")}
     stopped = {name for name, fault in faults(report).items() if fault["slug"] == "blocked"}
+    assert "socket" in faults(report)["connects"]["message"]
     assert stopped >= {"overwrites", "moves_there", "removes", "starts", "forks", "signals", "connects"}
 
 

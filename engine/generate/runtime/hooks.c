@@ -7,7 +7,7 @@ void __asan_unpoison_memory_region(const volatile void *, size_t);
 int __sanitizer_get_ownership(const volatile void *);
 size_t __sanitizer_get_allocated_size(const volatile void *);
 
-enum { MOST_ALLOCATIONS = 1 << 16, LARGEST_HEAP = 256 << 20, LARGEST_HEAP_IN_SEARCH = 1 << 20, MOST_HANDLERS = 32 };
+enum { MOST_ALLOCATIONS = 1 << 16, LARGEST_HEAP = 256 << 20, BYTES_FOR_A_STEP = 16, MOST_HANDLERS = 32 };
 
 static int is_undone; /* A run is under way, in a worker that is used again. */
 static struct allocation {
@@ -19,9 +19,10 @@ static FILE *streams[MOST_FILES];
 static void (*exit_handlers[MOST_HANDLERS])(void);
 
 static void *allocate(size_t size, void *caller) {
-  size_t most = is_undone ? LARGEST_HEAP_IN_SEARCH : LARGEST_HEAP;
+  size_t most = LEAST(BYTES_FOR_A_STEP * job.step_limit, LARGEST_HEAP);
   if (size > most || (heap_size += size) > most || allocation_count == MOST_ALLOCATIONS)
     leave(TOO_LARGE, 0, caller);
+  steps_left -= size / BYTES_FOR_A_STEP / 4;
   void *start = malloc(size);
   if (is_undone) {
     allocations[allocation_count++] = (struct allocation){start, size};

@@ -58,6 +58,21 @@ static void shorten(u32 number, u32 shortest) {
 
 static int is_zero(const u8 *bytes, u32 size) { return !*bytes && !memcmp(bytes, bytes + 1, size - 1); }
 
+/* Zero if that will do. An argument may also become 1, or the size of an object, which makes a length an honest one. */
+static void make_plainer(struct place place) {
+  int64_t old = number_at(&draft, place);
+  set_number(&draft, place, 0);
+  if (is_draft_better() || place.block->role != CALL || place.field->kind != NUMBER)
+    return;
+  struct block *object = find_block(&draft, OBJECT, 0);
+  u64 plain[] = {1, object ? object->size / (shape_of(object)->size ?: 1) : 1};
+  for (u32 each = 0; each < COUNT(plain) && plain[each] < (u64)old; each++) {
+    set_number(&draft, place, plain[each]);
+    if (is_draft_better())
+      return;
+  }
+}
+
 static void clear_fields(u32 number) {
   struct block *block = &draft.block[number];
   for (u32 each = 0; tries_left && each < count_places(block); each++) {
@@ -65,7 +80,7 @@ static void clear_fields(u32 number) {
     if (place.field->kind == CHARACTERS && !is_zero(bytes_at(&draft, place), place.field->bits / 8))
       memset(bytes_at(&draft, place), 0, place.field->bits / 8), is_draft_better();
     else if (place.field->kind <= REAL && number_at(&draft, place))
-      set_number(&draft, place, 0), is_draft_better();
+      make_plainer(place);
   }
 }
 

@@ -42,8 +42,11 @@ static _Noreturn void leave(enum outcome outcome, u32 detail, void *where) {
     const char *at = (const char *)where > __executable_start && (const char *)where < etext ? where : last_block;
     current->ending.detail = detail;
     current->ending.trace[0] = at ? at - 1 - __executable_start : 0;
-    if (job.is_replay)
+    if (job.is_replay) {
+      u64 nearest = current->ending.trace[0]; /* For a stack that cannot be unwound. */
       _Unwind_Backtrace(note_frame, 0);
+      current->ending.trace[LEAST(trace_count, COUNT(current->ending.trace) - 1)] = nearest;
+    }
   }
   take_ending();
   if (!is_undone)

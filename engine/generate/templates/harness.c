@@ -125,9 +125,10 @@ static void run_here(const struct pp_test *test, const char *folder, int is_quie
 {
     int null = open("/dev/null", O_RDWR);
     pp_expect(chdir(folder) == 0);
-    for (int file = 0; file < (is_quiet ? 3 : 1); file++)
-        dup2(null, file);
+    if (is_quiet)
+        dup2(null, 1), dup2(null, 2);
     close(null);
+    pp_stdin("", 0);
     /* The inputs were found with no variables set. These few are for tools that measure the tests. */
     char **kept = environ;
     for (char **each = environ; *each; each++)
