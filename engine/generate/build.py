@@ -88,8 +88,9 @@ class Builder:
                 pool.submit(self._compile, bare, "stubs.c", stubs_text(surface, surface.homes), []),
             ]
             objects = {unit: pool.submit(self._unit, unit, shapes.get(unit)) for unit in surface.lowered}
+            # The driver goes first, so that it starts before any constructor of the user's.
             executables = {
-                linked: self._link(linked, [each.result() for each in (*map(objects.__getitem__, linked), *shared)])
+                linked: self._link(linked, [each.result() for each in (*shared, *map(objects.__getitem__, linked))])
                 for linked in dict.fromkeys(home.linked for home in surface.homes.values())
             }
         return {unit: executables[home.linked] for unit, home in surface.homes.items()}

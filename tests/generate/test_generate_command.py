@@ -73,6 +73,16 @@ def test_input_that_runs_what_was_proved_infeasible_is_a_contradiction(pathproof
     assert (done.status, "[contradiction]" in done.out, "pp_string(" in done.out) == (3, True, True)
 
 
+@pytest.mark.xfail(reason="prove/carried.py takes a constant to be whole, though a byte of it was overwritten")
+def test_partly_overwritten_constant_contradicts_no_proof(pathproof):
+    source = """
+        static void put(void *object, unsigned at) { ((unsigned char *)object)[at] = 5; }
+        int f(unsigned at) { unsigned word = 0; put(&word, at & 3); return word == 0 ? 1 : 2; }
+    """
+    write("subject.c", source)
+    assert pathproof("generate", "subject.c", "-c", "all-uses", "--time", "2").status == 0
+
+
 def test_stubs_keep_the_users_contracts(pathproof):
     write("adc.toml", '[[contract]]\nnames = "adc"\nrange = [5, 4095]\n')
     source = "int adc(void);\nint f(void) { return adc() > 4095 || adc() < 5 || adc() == 4000 ? 1 : 0; }\n"

@@ -122,7 +122,7 @@ def _hide_landlock():
 def test_refuses_to_run_anything_without_the_sandbox(project):
     source = f"""
         #include <stdio.h>
-        __attribute__((constructor)) static void early(void) {{ fopen({json.dumps(str(project / "ran"))}, "w"); }}
+        __attribute__((constructor(0))) static void early(void) {{ fopen({json.dumps(str(project / "ran"))}, "w"); }}
         int f(int v) {{ return v ? 1 : 2; }}
     """
     command = [Path(sys.executable).with_name("pathproof"), "generate", write("subject.c", source), "--effort", "low"]
