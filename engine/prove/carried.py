@@ -3,6 +3,7 @@
 from pathproof.facts.arithmetic import fits, fold
 from pathproof.facts.ir import Call, Const, Operation, Parameter, Place, Return, Store, Temp, Value
 from pathproof.facts.program import Kind, Point
+from pathproof.prove.knowledge import Knowledge
 from pathproof.routes import Demand, Route, Waypoint
 
 
@@ -19,8 +20,9 @@ def is_next_outcome(points: dict[int, Point], waypoint: Waypoint) -> bool:
     return is_outcome and gap.avoids >= outcomes_beside(points[point])
 
 
-def constant_tested(points: dict[int, Point], route: Route) -> int | None:
+def constant_tested(knowledge: Knowledge, route: Route) -> int | None:
     """What the waypoint before the last must read, if the route ends in an outcome."""
+    points = knowledge.program.points
     body, at, kind, _ = points[route[0].point]
     store = body.function.nodes[at].action
     if not (
@@ -37,7 +39,8 @@ def constant_tested(points: dict[int, Point], route: Route) -> int | None:
         node = body.function.nodes[at]
         action = node.action
         if isinstance(holder, Place) and kind is Kind.LOAD and Demand.READS in gap.demands:
-            if not _is_same_scalar(holder, node.loads[index].place):
+            place = node.loads[index].place
+            if not _is_same_scalar(holder, place) or knowledge.is_torn(place):
                 return None
             holder = node.loads[index].result
             if isinstance(action, Return) and _is_copy(action.value, holder, constant):

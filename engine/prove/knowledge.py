@@ -13,7 +13,8 @@ from pathproof.facts.tables import OUTSIDE_FUNCTION
 from pathproof.prove.loops import Layout, lay_out
 
 RELATIONS = (
-    *("may_change", "touches", "writes_at", "may_write", "racy", "private", "may_call", "must_call", "never_returns"),
+    *("may_change", "touches", "writes_at", "may_write", "racy", "torn", "private", "may_call", "must_call"),
+    "never_returns",
     *("root", "open", "reachable", "invokes", "tangled_node", "reorders", "returns_twice", "whole_program"),
 )
 EVERYTHING = -1
@@ -72,6 +73,7 @@ class Knowledge:
             if row[1] not in private:
                 self._changers[row[0]] |= ANY_STUB | changers[row[1:]]
         self._racy = {access for (access,) in database.rows("racy")}
+        self._torn = {access for (access,) in database.rows("torn")}
 
     def changers(self, place: Place | Call) -> int:
         """The cells whose writing may change the place. None do if it is private."""
@@ -79,6 +81,9 @@ class Knowledge:
 
     def is_racy(self, place: Place) -> bool:
         return place.volatile or self._accesses[place] in self._racy
+
+    def is_torn(self, place: Place) -> bool:
+        return self._accesses[place] in self._torn
 
     def searches_steady_memory(self, call: Call) -> bool:
         return call in self._accesses and self._accesses[call] not in self._racy

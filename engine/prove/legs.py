@@ -54,7 +54,7 @@ class Cutter:
         if len(points) == 1:
             yield Piece(self._points[points[0]].body.number, Leg(points))
             return
-        value = constant_tested(self._points, route)
+        value = constant_tested(self._knowledge, route)
         if value is not None and rules_out(self._points, points[-2], value, points[-1]):
             yield Piece(self._points[points[-1]].body.number, Leg(points[-1:]), points[0], is_refuted=True)
             return

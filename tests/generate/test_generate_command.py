@@ -73,7 +73,6 @@ def test_input_that_runs_what_was_proved_infeasible_is_a_contradiction(pathproof
     assert (done.status, "[contradiction]" in done.out, "pp_string(" in done.out) == (3, True, True)
 
 
-@pytest.mark.xfail(reason="prove/carried.py takes a constant to be whole, though a byte of it was overwritten")
 def test_partly_overwritten_constant_contradicts_no_proof(pathproof):
     source = """
         static void put(void *object, unsigned at) { ((unsigned char *)object)[at] = 5; }

@@ -1,5 +1,7 @@
 """The rules that proofs rest on, on tiny programs."""
 
+import pytest
+
 
 def named(analysis, relation, *columns):
     """Rows of a relation, with objects and functions by name."""
@@ -96,3 +98,27 @@ def test_two_programs_of_one_build_pair_with_their_library_and_not_with_each_oth
         if each.criterion == "int-all-uses"
     }
     assert found == {("one.c", "one.c"), ("one.c", "library.c"), ("two.c", "two.c"), ("two.c", "library.c")}
+
+
+@pytest.mark.parametrize(
+    ("write", "verdict"),
+    [
+        ("((char *)&word)[n & 3] = 5", "unknown"),
+        ("fread(&word, 1, n & 3, stdin)", "unknown"),
+        ("unseen(&word)", "unknown"),
+        ("if (n) *&word = 5", "infeasible"),
+    ],
+)
+def test_a_constant_is_carried_only_if_nothing_can_write_a_part_of_it(analyse, write, verdict):
+    analysis = analyse(f"""
+        #include <stdio.h>
+        static unsigned word; void unseen(void *);
+        static int is_set(void) {{ return word != 0 ? 1 : 0; }}
+        int run(int n) {{ word = 0; {write}; return is_set(); }}
+    """)
+    [found] = [
+        each
+        for each in analysis.result.obligations
+        if (each.steps[0].text, each.steps[-1].outcome) == ("word = 0", "true")
+    ]
+    assert found.verdict == verdict
