@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from pathproof.facts.c.lowering import Named
 from pathproof.facts.c.types import Array, CType, Integer, Pointer, Record, Void
 from pathproof.generate.c_text import (
     declaration,
@@ -34,6 +35,7 @@ class Expected(NamedTuple):
 class _Memory(NamedTuple):
     address: str
     leaves: list[Leaf]  # Their paths are whole lvalues.
+    start: int = 0  # The byte from which the leaves' offsets count.
     has_only_padding_else: bool = False
 
 
@@ -55,9 +57,7 @@ class _Writer:
         given = self._given
         self._write_objects()
         for key, offset, value in given.assignments:
-            name, type = self._home.variables[key].symbol.name, self._home.variables[key].type
-            memory = _Memory(f"&{name}", list(leaves_of(type, path=name)), is_all_leaves(type))
-            self._fill(memory, value, offset, is_zeroed=False)
+            self._assign(self._home.variables[key], offset, value)
         for key, values in given.results.items():
             stub = self._stubs[key]
             block = joined(values, [(stub.result.size or 0) * at for at in range(len(values) + 1)])
@@ -80,6 +80,13 @@ class _Writer:
                 self._expect_exit(expected, True)
             self._call(number, call, expected.results[number] if number < len(expected.results) else None)
         return self._lines
+
+    def _assign(self, variable: Named, start: int, value: Block) -> None:
+        name, end = variable.symbol.name, 8 * len(value.data)
+        touched = list(leaves_of(variable.type, path=name, offset=-8 * start, end=end))
+        inside = [each for each in touched if 0 <= each.offset <= end - each.bits]
+        memory = _Memory(f"&{name}", inside, start, is_all_leaves(variable.type) and inside == touched)
+        self._fill(memory, value, is_zeroed=False)
 
     def _expect_exit(self, expected: Expected, has_status: bool) -> None:
         if expected.has_exited:
@@ -126,11 +133,11 @@ class _Writer:
         ]
         return name, _Memory(name, leaves)
 
-    def _fill(self, memory: _Memory, block: Block, start: int = 0, is_zeroed: bool = True) -> None:
+    def _fill(self, memory: _Memory, block: Block, is_zeroed: bool = True) -> None:
         """By assignments to members, and by bytes for what those cannot give."""
-        pointers = {8 * (start + offset): to for offset, to in block.pointers.items()}
-        value = int.from_bytes(block.data, "little") << 8 * start
-        inside = _mask(8 * start, 8 * len(block.data))
+        pointers = {8 * offset: to for offset, to in block.pointers.items()}
+        value = int.from_bytes(block.data, "little")
+        inside = _mask(0, 8 * len(block.data))
         plain = inside & ~sum(_mask(offset, _POINTER_BITS) for offset in pointers)
         unset, padding = plain & value if is_zeroed else plain, plain
         lines, last = [], []
@@ -148,12 +155,12 @@ class _Writer:
             ):
                 lines.append(line)
                 unset &= ~mask
-        self._lines += _byte_runs(
-            memory.address, value, unset & ~(padding & ~value) if memory.has_only_padding_else else unset
-        )
+        self._lines += _byte_runs(memory, value, unset & ~(padding & ~value) if memory.has_only_padding_else else unset)
         self._lines += [*lines, *last]
         for offset, to in pointers.items():
-            self._lines.append(f"pp_set_pointer({memory.address}, {offset // 8}, {self._pointer(to, None)});")
+            self._lines.append(
+                f"pp_set_pointer({memory.address}, {memory.start + offset // 8}, {self._pointer(to, None)});"
+            )
 
     def _pointer(self, target: Target, place: CType | None) -> str:
         type: CType | None = None
@@ -223,12 +230,12 @@ def _assignment(leaf: Leaf, bits: int, is_zeroed: bool) -> str | None:
     return f"{leaf.path} = {number_literal(leaf.type, bits, leaf.bits)};" if leaf.bits <= 64 else None
 
 
-def _byte_runs(address: str, value: int, unset: int) -> Iterator[str]:
+def _byte_runs(memory: _Memory, value: int, unset: int) -> Iterator[str]:
     while unset:
         first = last = ((unset & -unset).bit_length() - 1) // 8
         while unset >> 8 * (last + 1) & 0xFF:
             last += 1
         mask = _mask(8 * first, 8 * (last + 1 - first))
         data = ((value & mask) >> 8 * first).to_bytes(last + 1 - first, "little")
-        yield f"pp_set_bytes({address}, {first}, {_sized(data)});"
+        yield f"pp_set_bytes({memory.address}, {memory.start + first}, {_sized(data)});"
         unset &= ~mask

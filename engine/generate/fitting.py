@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pathproof.facts.c.types import Array, CType, Pointer, Void
 from pathproof.generate.inputs import Block, Input, ObjectAt, ResultOf, StreamOf, SymbolAt
-from pathproof.generate.leaves import called_type, is_stream, leaves_of
+from pathproof.generate.leaves import MOST_BYTES, called_type, is_stream, leaves_of
 from pathproof.generate.surface import Home, Surface
 
 
@@ -85,19 +85,17 @@ def _object_types(given: Input, home: Home, surface: Surface) -> dict[int, CType
     pending += ((surface.stubs[key].result, 0, each) for key, values in given.results.items() for each in values)
     types: dict[int, CType] = {}
     for type, start, block in pending:
-        places = (
-            {leaf.offset // 8: leaf.type for leaf in leaves_of(type) if isinstance(leaf.type, Pointer)}
-            if block.pointers
-            else {}
-        )
         for offset, pointer in sorted(block.pointers.items()):
-            place = places.get((start + offset) % (type.size or 1))
+            leaves = leaves_of(type, offset=-8 * ((start + offset) % (type.size or 1)), end=1)
+            place = next((each.type for each in leaves if isinstance(each.type, Pointer) and not each.offset), None)
             if not isinstance(pointer, ObjectAt) or pointer.number in types or pointer.offset or place is None:
                 continue
             target = place.target
             while isinstance(target, Array):
                 target = target.element
-            if target.size and not (isinstance(target, Void) or called_type(place) or is_stream(place)):
+            if 0 < (target.size or 0) <= MOST_BYTES and not (
+                isinstance(target, Void) or called_type(place) or is_stream(place)
+            ):
                 types[pointer.number] = target.unqualified()
                 pending.append((target, 0, given.objects[pointer.number]))
     return types

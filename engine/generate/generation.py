@@ -58,7 +58,7 @@ def generate(analysis: Analysis, request: Request, store: Store, progress: Progr
     result.notices = [*result.notices, *sorted(campaign.notices)]
     if surface.uncallable and goals.open:
         names = ", ".join(sorted(surface.uncallable))
-        message = f"no test calls {names} directly: it takes `...`, or a type such as va_list"
+        message = f"no test calls {names} directly: it takes `...` or a type such as va_list, or is only inline"
         result.notices.append(Notice("not-callable", message))
     _add_faults(result, cases)
     return result, sum(each.shown.fault is None for each in cases)

@@ -17,10 +17,11 @@ from pathproof.generate.inputs import (
     StreamOf,
     SymbolAt,
 )
+from pathproof.generate.leaves import MOST_BYTES
 from pathproof.generate.shapes import TEXT, UNTYPED, Shapes, argument_offsets
 
 _HEADER, _BLOCK, _LINK = struct.Struct("=3I"), struct.Struct("=6I"), struct.Struct("=5I")
-_MOST_BLOCKS, _MOST_LINKS, _MOST_BYTES, MOST_CALLS = 512, 1024, 1 << 16, 16
+_MOST_BLOCKS, _MOST_LINKS, MOST_CALLS = 512, 1024, 16
 _POINTER_SIZE = 8
 
 
@@ -75,7 +76,7 @@ class Packer:
             if 0 <= offset <= len(part.value.data) - _POINTER_SIZE
         ]
         *starts, size = accumulate((len(each.value.data) for each in parts), initial=0)
-        if len(parts) > _MOST_BLOCKS or len(links) > _MOST_LINKS or size > _MOST_BYTES or len(given.calls) > MOST_CALLS:
+        if len(parts) > _MOST_BLOCKS or len(links) > _MOST_LINKS or size > MOST_BYTES or len(given.calls) > MOST_CALLS:
             return None
         blocks = (_BLOCK.pack(*each[:4], at, len(each.value.data)) for each, at in zip(parts, starts, strict=True))
         data = b"".join(

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from pathproof.facts.c.types import Array, CType, Floating, Pointer, Void
-from pathproof.generate.leaves import Leaf, called_type, is_character, is_stream, leaves_of
+from pathproof.generate.leaves import MOST_BYTES, Leaf, called_type, is_character, is_stream, leaves_of
 from pathproof.generate.surface import Entry, Home, Surface
 
 TEXT, UNTYPED = 0, 1
@@ -76,7 +76,10 @@ class Shapes:
         if isinstance(type, Void):
             return UNTYPED
         if (type := type.unqualified()) not in self._numbers:
-            self._numbers[type] = self._add(type.size or 0, list(islice(leaves_of(type, _MOST_ELEMENTS), _MOST_FIELDS)))
+            size = type.size if type.size and type.size <= MOST_BYTES else 0
+            self._numbers[type] = self._add(
+                size, list(islice(leaves_of(type, _MOST_ELEMENTS), _MOST_FIELDS)) if size else []
+            )
         return self._numbers[type]
 
     def _behind(self, pointer: Pointer) -> int:
@@ -98,8 +101,11 @@ class Shapes:
         type, symbol = self.home.variables[key].type, self.symbol_numbers[key]
         parts = [
             (symbol, leaf.offset // 8, self._of_value(leaf.type))
-            for leaf in islice(leaves_of(type, _MOST_ELEMENTS), _MOST_PARTS_OF_VARIABLE)
-            if not leaf.type.const and leaf.type.size == -(-leaf.bits // 8) and not leaf.offset % 8
+            for leaf in islice(leaves_of(type, _MOST_ELEMENTS, end=8 * NONE), _MOST_PARTS_OF_VARIABLE)
+            if leaf.bits <= 8 * MOST_BYTES
+            and not leaf.type.const
+            and leaf.type.size == -(-leaf.bits // 8)
+            and not leaf.offset % 8
         ]
         is_small = (type.size or 0) <= _LARGEST_WHOLE_VARIABLE
         return [*parts, (symbol, 0, self._of_value(type))] if is_small and len(parts) != 1 else parts

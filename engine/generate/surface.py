@@ -111,6 +111,8 @@ class Surface:
                     home.entries[symbol.key] = Entry(symbol.name, parameters, type.result)
                 elif own is not None:
                     self.uncallable.add(symbol.name)
+            elif symbol.key in self._roots and symbol in cx.parameters and not is_whole:
+                self.uncallable.add(symbol.name)
             elif symbol.key in _ALLOCATORS and Trait.SYSTEM in symbol.traits:
                 home.functions[symbol.key] = named
         self._make_callbacks(home)

@@ -111,6 +111,16 @@ def test_program_gets_arguments_standard_input_and_files(pathproof, monkeypatch,
     assert "status 7, expected 6" in make().stdout
 
 
+def test_huge_variables(pathproof):
+    source = """
+        static int table[50000000];
+        static struct { char text[3000000]; int *rows[100000]; } store;
+        int f(void) { return table[2] == 77 || store.text[0] + 1 > 200 ? 1 : 0; }
+    """
+    assert left(generate(pathproof, source, "-c", "all-conditions")) == []
+    assert_suite_passes()
+
+
 def test_solver_passes_what_mutation_cannot(pathproof):
     source = "int check(unsigned a) { a = a * 69069 + 12345; return (a ^ a >> 13) * 40503 == 4052305594u ? 1 : 0; }"
     assert left(generate(pathproof, source, "-c", "all-conditions", "--time", "60")) == []

@@ -70,6 +70,7 @@ static void begin(void) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   signal(SIGPIPE, SIG_IGN);
   read_job();
+  job.is_reusable &= size_of_variables() < 2 << 20; /* Past that, a fork is cheaper than a copy. */
   confine_files();
   if (__builtin_setjmp(become_worker)) {
     confine_worker();

@@ -91,7 +91,7 @@ static void execute(u32 first, u32 end) {
     shared->next++;
   }
   for (u32 each = first; each < end; each++)
-    work_done += shared->slots[each].steps + COST;
+    work_done += shared->slots[each].steps + COST + job.is_reusable * size_of_variables() / 256;
 }
 
 static void put(const void *bytes, size_t size) {

@@ -221,10 +221,13 @@ static u64 *copy_variables(u64 *start, u64 *stop, u64 *saved, int restores) {
   return saved + bytes / 8 + 1;
 }
 
+static size_t size_of_variables(void) {
+  return 8 * ((__stop_pathproof_data - __start_pathproof_data) + (__stop_pathproof_bss - __start_pathproof_bss));
+}
+
 static void copy_all_variables(int restores) {
   static u64 *saved;
-  size_t words = (__stop_pathproof_data - __start_pathproof_data) + (__stop_pathproof_bss - __start_pathproof_bss);
-  saved = saved ?: reserve(8 * words + 64, 0);
+  saved = saved ?: reserve(size_of_variables() + 64, 0);
   u64 *rest = copy_variables(__start_pathproof_data, __stop_pathproof_data, saved, restores);
   copy_variables(__start_pathproof_bss, __stop_pathproof_bss, rest, restores);
 }
