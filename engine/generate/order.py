@@ -11,7 +11,7 @@ from pathproof.facts.program import Kind
 from pathproof.model import Verdict
 from pathproof.prove.knowledge import Knowledge
 
-_MOST_POINTS = 20_000
+_POINTS_IN_ALL, _FEWEST_POINTS, _MOST_POINTS = 3_000_000, 200, 20_000
 
 
 class Order(StrEnum):
@@ -31,7 +31,9 @@ def dead_points(analysis: Analysis) -> set[int]:
 class Distances:
     """Searches back from a point, into callees and out to callers. No path passes a point that was proved dead."""
 
-    def __init__(self, knowledge: Knowledge, dead: Collection[int], order: Order) -> None:
+    def __init__(self, knowledge: Knowledge, dead: Collection[int], order: Order, searches: int = 1) -> None:
+        """The more `searches` there will be, the less far each goes."""
+        self._reach = min(max(_POINTS_IN_ALL // max(searches, 1), _FEWEST_POINTS), _MOST_POINTS)
         points = knowledge.program.points
         self._dead = dead
         self._earlier: dict[int, list[int]] = defaultdict(list)
@@ -67,7 +69,7 @@ class Distances:
     def _search(self, target: int, killers: frozenset[int], is_local: bool) -> dict[int, int]:
         found, seen, ways_back = {target: 0}, set[int](), self._known_ways
         level, distance = [2 * target + is_local], int(target in self._counted)
-        while level and len(seen) < _MOST_POINTS:
+        while level and len(seen) < self._reach:
             farther: list[int] = []
             for state in level:
                 for way, earlier, counts in ways_back(state):

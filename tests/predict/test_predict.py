@@ -84,6 +84,13 @@ def test_after_a_run_both_the_ranking_and_the_report_list_what_is_left(pathproof
     assert by_id and [by_id[line.split()[0]] for line in left.splitlines()] == list(by_id.values())
 
 
+def test_what_a_generated_input_ran_is_not_ranked(pathproof):
+    write("sign.c", "int sign(int n) { return n < 0 ? -1 : 1; }")
+    assert pathproof("predict", "sign.c", "-j1", "--format", "json").json["obligations"]
+    assert pathproof("generate", "sign.c", "-j1").status == 0
+    assert pathproof("predict", "sign.c", "-j1").out == "Nothing is unknown.\n"
+
+
 def test_bad_input_and_nothing_to_rank(pathproof):
     assert "[bad-output]" in pathproof("predict", "gauge.c", "-o", "gauge.c").err
     assert pathproof("predict", "missing.c").status == 1
