@@ -88,6 +88,11 @@ def test_arguments_of_every_kind(left_by_solver):
             return own == sum && sum == 31337 ? 1 : 0;
         }
         int keyword(const char *text) { return strncmp(text, "teardown", 8) ? 0 : atoi(text + 8) == 7301 ? 1 : 2; }
+        int stored(unsigned at) {
+            int slots[8] = {0};
+            slots[at % 8] = 9;
+            return slots[5] == 9 ? 1 : slots[3] == 9 ? 2 : 0;
+        }
         int errors;
         int aliased(int *counter) { errors = 0; *counter = 1; return errors ? 1 : 0; }
         int sensor(void);

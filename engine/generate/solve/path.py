@@ -14,7 +14,7 @@ from pathproof.prove.terms import TRUTH, Term, Terms
 
 Number = int | Term
 BYTE, INT, LONG = Scalar("int", 8), Scalar("int", 32, True), Scalar("int", 64, True)
-_MOST_CONDITIONS = 3000
+_MOST_CONDITIONS, _MOST_VALUES = 3000, 32
 
 
 class Stop(Exception):
@@ -42,6 +42,7 @@ class Algebra(Terms):
         super().__init__()
         self.circuit = Circuit()
         self.parts: dict[Term, Part] = {}
+        self.tried: dict[Hashable, set[int]] = {}  # For a pinned term, the literals that deny its values so far.
         self._applied: dict[Hashable, Term] = {}
         self._supports: dict[Term | int, int] = {}
 
@@ -177,6 +178,10 @@ class Path:
         value = self.value(number)
         if isinstance(number, Term) and number not in self._pinned:
             same = self.circuit.test(number, value, value)
-            self.assume(same, [(self.circuit.all(-same, self.circuit.test(number, *others)), 0)] if others else [])
+            # Without the values of earlier runs on this path, Z3 would go back and forth between two.
+            tried = self.algebra.tried.setdefault((number, len(self.conditions), *self.conditions[-1:]), set())
+            tried.add(-same)
+            another = self.circuit.test(number, *others) if others and len(tried) < _MOST_VALUES else FALSE
+            self.assume(same, [(self.circuit.all(*tried, another), 0)])
             self._pinned.add(number)
         return value
