@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint soundness bench subjects clean
+.PHONY: setup demo test lint soundness bench subjects generation study clean
 
 setup: .venv/ready
 
@@ -24,8 +24,9 @@ lint: setup
 	cp -R engine build/typed/pathproof && cp -R facts rules build/typed/pathproof
 	$(BIN)/mypy build/typed/pathproof
 
+# About one csmith program in twelve does not end, and is left out.
 soundness: setup
-	$(BIN)/python benchmarks/soundness.py --random 1000 --csmith 1000
+	$(BIN)/python benchmarks/soundness.py --random 1000 --csmith 1100
 
 # BUILDS: folders that each hold a compile_commands.json.
 bench: setup
@@ -34,6 +35,13 @@ bench: setup
 # SUBJECTS: a folder of programs with their tests, as benchmarks/subjects.py describes.
 subjects: setup
 	$(BIN)/python benchmarks/subjects.py $(SUBJECTS)
+
+generation: setup
+	$(BIN)/python benchmarks/generation.py $(SUBJECTS)/*
+
+# Fits the weights of `predict` again, and redraws its plot.
+study: setup
+	$(BIN)/python benchmarks/study.py $(SUBJECTS)/* examples/paper/translit.c --data build/study --write
 
 clean:
 	rm -rf .venv build *.egg-info .mypy_cache .pytest_cache .ruff_cache
