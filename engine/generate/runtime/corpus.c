@@ -7,7 +7,7 @@ enum { MARK_PLACES = 1 << 20, MOST_FEATURES = 1 << 19, MOST_ENTRIES = 1 << 17 };
 struct feature {
   u64 mark;
   u32 best, hits;
-  u32 entries, entry; /* How many of the corpus have it, and one of those. */
+  u32 entries, entry, smallest; /* How many of the corpus have it, any one of those, and the smallest. */
 };
 
 static struct feature *features, **known;
@@ -96,6 +96,8 @@ static int keeps_novelty(const struct slot *slot) {
 }
 
 static void admit(const struct slot *slot) {
+  entries[entry_count] = (struct packed *)arena;
+  size_t size = pack(&slot->input, (struct packed *)arena);
   for (u32 each = 0; each < count_scores(slot); each++) {
     struct score score = score_of(slot, each);
     struct feature *feature = score.feature;
@@ -103,11 +105,12 @@ static void admit(const struct slot *slot) {
       known[known_count++] = feature;
     if (score.value > feature->best)
       feature->best = score.value, feature->hits = feature->entries = 0;
+    if (score.value == feature->best && (!feature->entries || size < packed_size(entries[feature->smallest])))
+      feature->smallest = entry_count;
     if (score.value == feature->best && is_chosen(&feature->entries))
       feature->entry = entry_count;
   }
-  entries[entry_count++] = (struct packed *)arena;
-  arena += pack(&slot->input, (struct packed *)arena);
+  entry_count++, arena += size;
 }
 
 /* One with a feature that few runs have had, or one that lies close to an open obligation. */
@@ -119,5 +122,5 @@ static const struct packed *choose_entry(void) {
     if (feature->best && rivals-- && (!chosen || feature->hits < chosen->hits))
       chosen = feature;
   }
-  return entries[chosen ? chosen->entry : below(entry_count)];
+  return entries[!chosen ? below(entry_count) : one_in(3) ? chosen->entry : chosen->smallest];
 }

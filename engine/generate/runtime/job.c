@@ -90,6 +90,7 @@ enum { BATCH = 48 };
 
 static struct {
   volatile u32 next, end, is_scratch_used;
+  u64 step_limit; /* The job's, or less. */
   struct slot slots[BATCH + 1];
 } *shared;
 
@@ -104,6 +105,7 @@ static void read_job(void) {
   READ(job.numbers), READ(job.words), READ(job.file_names), READ(job.letters), READ(job.frontier);
   READ(job.known_faults), READ(job.inputs);
   shared = reserve(sizeof *shared, 1);
+  shared->step_limit = job.step_limit;
 }
 
 static const struct packed *next_given(const struct packed *last) {

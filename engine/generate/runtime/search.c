@@ -1,6 +1,7 @@
 /* Part of driver.c: mutation, guided by coverage. Its budget counts work and not time, so a seed repeats it. */
 
 enum { TRIES_FOR_MARKS = 120, TRIES_FOR_PROGRESS = 12, TRIES_FOR_FAULTS = 60, MOST_FAULTS = 4096, MOST_SLOW = 2 };
+enum { SPARE_STEPS = 5000 };
 
 static struct input parent;
 static struct comparison comparisons[MOST_COMPARISONS];
@@ -31,7 +32,7 @@ static void judge(struct slot *slot) {
       else if (has_novelty(slot))
         keep(slot);
     }
-  } else if (is_new_fault(&slot->ending)) {
+  } else if ((slot->ending.outcome != TOO_SLOW || shared->step_limit == job.step_limit) && is_new_fault(&slot->ending)) {
     /* A shorter input may be slow and yet end, where this one never does. */
     int is_trimmed = slot->ending.outcome != TOO_SLOW && slot->ending.trace[0];
     if (is_trimmed)
@@ -113,8 +114,12 @@ static void search(void) {
   load_corpus();
   for (work_done = 0; work_done < job.work;) {
     int invents = !known_count || one_in(entry_count < 4 * job.functions.count ? 3 : 16), mends = one_in(12);
+    shared->step_limit = job.step_limit;
     if (!invents)
       unpack(choose_entry(), &parent), study_parent();
+    /* A few endless runs would take most of the time, so most children get little more than their parent took. */
+    if (entry_count && !one_in(8))
+      shared->step_limit = LEAST(job.step_limit, SPARE_STEPS + (invents ? 0 : 4 * SPARE->steps));
     for (u32 each = 0; each < BATCH; each++) {
       if (entry_count && each % 4 == 0)
         unpack(entries[below(entry_count)], donor);

@@ -28,7 +28,7 @@ static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *unu
 
 static void take_ending(void) {
   current->ending.mark_count = __pp_take_marks(current->marks);
-  current->steps = job.step_limit - steps_left;
+  current->steps = shared->step_limit - steps_left;
   take_progress(current);
 }
 
@@ -185,6 +185,7 @@ static void run_call(struct input *in, struct block *call) {
   if (function->symbol == NONE)
     return run_main(in);
   u64 result = 0;
+  take_progress(current); /* Only the last call's counts, or any repeated call would look like progress. */
   place_pointers(in, call - in->block, memcpy(arguments, in->data + call->at, call->size));
   if (job.is_replay)
     fill_stack();
@@ -197,7 +198,7 @@ static __attribute__((noinline)) void run(struct slot *slot) {
   struct input *in = &slot->input;
   write_files(in);
   memset(results_taken, 0, job.stubs.count * sizeof *results_taken);
-  current = slot, is_undone = job.is_reusable, steps_left = job.step_limit, last_block = stack_bottom = 0;
+  current = slot, is_undone = job.is_reusable, steps_left = shared->step_limit, last_block = stack_bottom = 0;
   if (__builtin_setjmp(escape))
     return;
   make_objects(in);
