@@ -32,7 +32,7 @@ static void judge(struct slot *slot) {
       else if (has_novelty(slot))
         keep(slot);
     }
-  } else if ((slot->ending.outcome != TOO_SLOW || shared->step_limit == job.step_limit) && is_new_fault(&slot->ending)) {
+  } else if ((slot->ending.outcome != TOO_SLOW || slot->steps >= job.step_limit) && is_new_fault(&slot->ending)) {
     /* A shorter input may be slow and yet end, where this one never does. */
     int is_trimmed = slot->ending.outcome != TOO_SLOW && slot->ending.trace[0];
     if (is_trimmed)
