@@ -13,7 +13,7 @@ from pathproof.facts.c.tokens import tokenize
 from pathproof.facts.c.types import CType, FunctionType, Integer, Pointer, Void, parts_of
 from pathproof.facts.c.unit import lower
 from pathproof.facts.compiler import preprocess
-from pathproof.facts.ir import Trait
+from pathproof.facts.ir import Return, Trait
 from pathproof.facts.library import Contract
 from pathproof.generate.c_text import TypeNames, callback_name, stand_in
 from pathproof.generate.leaves import called_type, is_stream
@@ -102,13 +102,13 @@ class Surface:
                     home.variables[symbol.key] = named
             elif symbol.key == "main":
                 if symbol in cx.parameters and symbol.key in self._roots:
-                    home.main = Entry("main", (), type.result)
+                    home.main = Entry("main", (), self._result(symbol.key, type))
             elif symbol.key in self._roots and not is_whole and self._is_linked(symbol.key, linked):
                 home.functions[symbol.key] = named
                 own = cx.parameters.get(symbol)
                 parameters = type.parameters if own is None else tuple(each.type for each in own)
                 if parameters is not None and not type.variadic and all(map(home.type_names.of, parameters)):
-                    home.entries[symbol.key] = Entry(symbol.name, parameters, type.result)
+                    home.entries[symbol.key] = Entry(symbol.name, parameters, self._result(symbol.key, type))
                 elif own is not None:
                     self.uncallable.add(symbol.name)
             elif symbol.key in self._roots and symbol in cx.parameters and not is_whole:
@@ -117,6 +117,13 @@ class Surface:
                 home.functions[symbol.key] = named
         self._make_callbacks(home)
         return home
+
+    def _result(self, key: str, type: FunctionType) -> CType:
+        """Old code returns from an int function with no value, and no test may expect what is left in its place."""
+        functions = (each.function for each in self.analysis.program.definitions[key])
+        lasts = (node for each in functions for node in each.nodes if each.exit in node.successors)
+        is_junk = isinstance(type.result, Integer) and not all(isinstance(each.action, Return) for each in lasts)
+        return Void() if is_junk else type.result
 
     def _is_linked(self, key: str, linked: tuple[int, ...]) -> bool:
         bodies = (each for each in self.analysis.program.definitions.get(key, ()) if each.unit in linked)

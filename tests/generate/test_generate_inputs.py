@@ -57,6 +57,7 @@ int allocates(void)
 }
 static jmp_buf rescue;
 int jumps(int v) { if (setjmp(rescue)) return 1; if (v) longjmp(rescue, 1); return 0; }
+int falls_off(int v) { if (v == 3) return 1; }
 void quits(int code) { if (code == 42) exit(3); }
 """
 
@@ -88,6 +89,7 @@ def test_library_inputs_of_every_kind_and_a_suite_that_covers_the_same(pathproof
     names = {each["name"] for each in report["inputs"]}
     text = Path("suite/test_subject.c").read_text()
     assert all(each["input"] in names and each["id"] in text for each in report["obligations"])
+    assert "pp_expect(falls_off" not in text
     assert_suite_passes("CFLAGS=-fsanitize=address")
 
     options = ("-c", "all-conditions", "--include", "subject.c", *QUICK)
