@@ -37,7 +37,7 @@ subjects: setup
 	$(BIN)/python benchmarks/subjects.py $(SUBJECTS)
 
 generation: setup
-	$(BIN)/python benchmarks/generation.py $(SUBJECTS)/*
+	$(BIN)/python benchmarks/generation.py --compare $(SUBJECTS)/*
 
 # Fits the weights of `predict` again, and redraws its plot.
 study: setup
