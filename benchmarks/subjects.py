@@ -3,7 +3,8 @@
     python benchmarks/subjects.py FOLDER
 
 Each folder in FOLDER is one program: its C files, its test data, and a file `tests.txt` that gives the arguments and
-redirections of one test on each line. It exits with 1 if a test covers something that was proved infeasible.
+redirections of one test on each line, with paths from that folder.
+It exits with 1 if a test covers something that was proved infeasible.
 """
 
 import argparse
