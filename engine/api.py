@@ -14,14 +14,13 @@ from pathproof.analysis import Analysis, Progress
 from pathproof.explain.paths import PathVerdict, check_path
 from pathproof.explain.subjects import Explanation, explain
 from pathproof.facts.errors import UserError
-from pathproof.generate.stored import add_feasible
-from pathproof.measure.coverage import add_coverage
 from pathproof.measure.store import Store
 from pathproof.model import Obligation, Pattern, PatternClass, Result, Verdict
 from pathproof.query import Answer, ask
 from pathproof.report.publish import check_destination, tailor, write_report
 from pathproof.settings import Settings, load_settings, read_options
 from pathproof.toml_tables import Table
+from pathproof.verdicts import all_verdicts
 
 if TYPE_CHECKING:
     from networkx import DiGraph, MultiDiGraph
@@ -88,9 +87,7 @@ class Project:
     def result(self) -> Result:
         """What every report shows: within `include` and `exclude`, and with the excuses."""
         analysis = self.analysis
-        whole = add_coverage(analysis, analysis.compilations, self._measured) if self._measured else analysis.result
-        whole = add_feasible(whole, analysis, self._measured or Store.find())
-        return tailor(whole, analysis.program, self._settings)
+        return tailor(all_verdicts(analysis, self._measured), analysis.program, self._settings)
 
     def obligations(
         self, criterion: str | None = None, verdict: Verdict | str | None = None, function: str | None = None

@@ -25,20 +25,18 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from pathproof.generate.stored import add_feasible
-    from pathproof.measure.coverage import add_coverage
-    from pathproof.measure.store import Store
     from pathproof.model import Verdict
     from pathproof.predict import chances
     from pathproof.predict.output import write_ranking
     from pathproof.report.publish import check_output, open_output, tailor
+    from pathproof.verdicts import all_verdicts
 
     settings = settings_of(arguments)
     check_output(arguments.file, is_folder=False)
     compilations, store = program_in_question(settings, (), bool(arguments.sources or arguments.build))
     with analysing(settings, compilations) as analysis:
-        whole = add_coverage(analysis, compilations, store) if store else analysis.result
-    result = tailor(add_feasible(whole, analysis, Store.find()), analysis.program, settings)
+        whole = all_verdicts(analysis, store)
+    result = tailor(whole, analysis.program, settings)
     by_id = chances(result.obligations)
     unknown = [each for each in result.obligations if each.verdict is Verdict.UNKNOWN and not each.is_excused]
     suffix = arguments.file.suffix[1:] if arguments.file else ""

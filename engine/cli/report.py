@@ -48,10 +48,9 @@ def run(arguments: Namespace) -> int:
 
 
 def report(store: Store, settings: Settings, thresholds: dict[str, float]) -> int:
-    from pathproof.generate.stored import add_feasible
-    from pathproof.measure.coverage import add_coverage
     from pathproof.report.diagnostics import console_for, headline, print_lines
     from pathproof.report.publish import UNDER_THRESHOLD, publish, shortfalls_of, tailor
+    from pathproof.verdicts import all_verdicts
 
     compilations = store.compilations()
     if not compilations:
@@ -60,7 +59,7 @@ def report(store: Store, settings: Settings, thresholds: dict[str, float]) -> in
             "nothing-compiled", "no C file has been compiled with probes", remedy, display_path(store.folder)
         )
     with analysing(settings, compilations) as analysis:
-        result = add_feasible(add_coverage(analysis, compilations, store), analysis, store)
+        result = all_verdicts(analysis, store)
     if unknown := sorted(thresholds.keys() - set(result.criteria)):
         raise UserError("usage", f"a threshold names {unknown[0]}, which is not reported", f"add -c {unknown[0]}")
     status = publish(result, analysis.program, settings)

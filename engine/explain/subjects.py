@@ -10,11 +10,10 @@ from pathproof.explain.callers import opening_entries
 from pathproof.explain.candidates import Candidate, find_candidates
 from pathproof.explain.places import Place, points_at, read_place
 from pathproof.facts.errors import UserError
-from pathproof.generate.stored import add_feasible
-from pathproof.measure.coverage import add_coverage
 from pathproof.measure.store import Store
 from pathproof.model import GeneratedInput, Notice, Obligation, Pattern, PatternClass, Verdict
 from pathproof.routes import HIDDEN, Route
+from pathproof.verdicts import all_verdicts
 
 MOST_CANDIDATES = 5
 _ID = re.compile(r"p?[0-9a-f]{4,}")
@@ -52,8 +51,7 @@ def explain(analysis: Analysis, subject: str, measured: Store | None = None, eve
         routes = _fork(analysis).routes
         names = named_obligations(analysis, routes, wanted)
         analysis = _narrowed(analysis, routes, names)
-    result = add_coverage(analysis, analysis.compilations, measured) if measured else analysis.result
-    result = add_feasible(result, analysis, measured or Store.find())
+    result = all_verdicts(analysis, measured)
     settled = result.settled_by()
     if names is None:
         cited = {_completed(subject, settled)}
