@@ -50,10 +50,10 @@ class Compilation:
         return next((word in on for word in reversed(self.command) if word in on or word in off), False)
 
 
-def display_path(path: Path) -> str:
+def display_path(path: Path | str) -> str:
     """One spelling for each file: relative to the working folder if it lies below it."""
-    real, here = Path(os.path.realpath(path)), Path.cwd()
-    return str(real.relative_to(here) if real.is_relative_to(here) else real)
+    real, here = os.path.realpath(path), os.getcwd()
+    return "." if real == here else real.removeprefix(os.path.join(here, ""))
 
 
 def find_compilations(sources: Sequence[Path], build: Path | None, flags: Sequence[str]) -> list[Compilation]:

@@ -1,7 +1,6 @@
 """Lowers calls, and the compiler's built-in functions that are really syntax."""
 
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable
 
 from pycparser import c_ast
 
@@ -10,7 +9,7 @@ from pathproof.facts.c import literals
 from pathproof.facts.c.lowering import Lowering, Named
 from pathproof.facts.c.nodes import Ast, CannotModel, Strings
 from pathproof.facts.c.operands import Lvalue, Operand
-from pathproof.facts.c.types import Array, CType, FunctionType, Opaque, Pointer, Void, compatible, parts_of
+from pathproof.facts.c.types import Array, CType, FunctionType, Opaque, Pointer, Void, callbacks_in, compatible
 from pathproof.facts.ir import OTHER, Address, Call, Const, Load, Temp, Trait, unknown
 from pathproof.facts.library import contracts
 
@@ -21,7 +20,6 @@ _RETURNS_POINTEE = ("load_n", "exchange_n", "atomic_load", "atomic_exchange", "v
 class Calls:
     def __init__(self, lowering: Lowering) -> None:
         self._cx = lowering
-        self._callbacks = cache(_callback_signatures)
         self._special: dict[str, Callable[[list[Ast]], Operand | Lvalue]] = {
             "__builtin_expect": self._expect,
             "__builtin_expect_with_probability": self._expect,
@@ -95,7 +93,9 @@ class Calls:
             call.literals[position] = literals.string_text(argument.pieces, cx.machine)
         is_named_function = isinstance(operand.value, Address) and operand.value.symbol.signature is not None
         if not is_named_function and not isinstance(operand.value, Const):
-            call.callbacks |= self._callbacks(operand.type)
+            call.callbacks |= callbacks_in(operand.type)
+            if isinstance(operand.type, Pointer):
+                call.callbacks |= callbacks_in(operand.type.target)
         call.arguments.append(
             (cx.operators.convert(operand, declared) if declared else cx.operators.argument(operand)).value
         )
@@ -193,14 +193,3 @@ def _writable_bytes(passed: CType, declared: CType | None) -> int:
     if pointee is None or pointee.const or isinstance(pointee, FunctionType):
         return 0
     return 0 if isinstance(declared, Pointer) and declared.target.const else pointee.size or 1
-
-
-def _callback_signatures(type: CType) -> frozenset[str]:
-    """Of a function pointer, or of those in the record that a pointer points at."""
-
-    def held_by(holder: CType) -> Iterator[str]:
-        for part in parts_of(holder):
-            if isinstance(part, Pointer) and isinstance(part.target, FunctionType):
-                yield part.target.alias_class
-
-    return frozenset([*held_by(type), *(held_by(type.target) if isinstance(type, Pointer) else ())])

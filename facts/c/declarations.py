@@ -3,6 +3,7 @@
 from pycparser import c_ast
 
 from pathproof.facts import sites
+from pathproof.facts.c.attributes import ALIASES, TRAITS
 from pathproof.facts.c.initializers import read_initializer
 from pathproof.facts.c.lowering import Lowering, Named
 from pathproof.facts.c.nodes import Ast, CannotModel
@@ -11,16 +12,6 @@ from pathproof.facts.c.types import Array, CType, FunctionType
 from pathproof.facts.ir import Address, Aggregate, Const, Declare, Storage, Store, Symbol, Trait
 
 _LARGEST_TABLE = 512
-_TRAITS = {
-    "noreturn": Trait.NO_RETURN,
-    "returns_twice": Trait.RETURNS_TWICE,
-    "pure": Trait.PURE,
-    "const": Trait.PURE,
-    **dict.fromkeys(("weak", "weak_import", "selectany"), Trait.WEAK),
-    **dict.fromkeys(("used", "retain", "section", "constructor", "destructor", "externally_visible"), Trait.KEPT),
-    **dict.fromkeys(("interrupt", "interrupt_handler", "isr", "signal", "naked"), Trait.UNCONTROLLED),
-    **dict.fromkeys(("alias", "weakref", "ifunc"), Trait.UNCONTROLLED | Trait.WEAK),
-}
 
 
 class Declarations:
@@ -75,8 +66,8 @@ class Declarations:
     def _traits(self, node: Ast, type: CType) -> Trait:
         traits = Trait.NO_RETURN if "_Noreturn" in node.funcspec else Trait.NONE
         for attribute in self._cx.types.attributes(node):
-            traits |= _TRAITS.get(attribute.name, Trait.NONE)
-            if attribute.name in ("alias", "weakref", "ifunc"):
+            traits |= TRAITS.get(attribute.name, Trait.NONE)
+            if attribute.name in ALIASES:
                 self._cx.unit.uncontrolled_names |= {self._cx.tokens.words[at].strip('"') for at in attribute.arguments}
         if not isinstance(type, FunctionType):
             traits &= ~(Trait.NO_RETURN | Trait.PURE)

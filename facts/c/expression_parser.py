@@ -1,118 +1,123 @@
 """GNU C's expressions on top of pycparser, with the first and last token of each."""
 
-from typing import Any, NoReturn
+from typing import Any
 
-from pycparser import c_ast, c_parser
+from pycparser import c_ast
+from pycparser.c_parser import _ASSIGNMENT_OPS, _BINARY_PRECEDENCE
 
-from pathproof.facts.c.nodes import Ast, CannotModel, LabelAddress, Range, Strings
-from pathproof.facts.c.tokens import Preprocessed
+from pathproof.facts.c.cursor import Cursor
+from pathproof.facts.c.nodes import Ast, LabelAddress, Range, Strings
 
 _TYPE_ARGUMENTS = {"__builtin_types_compatible_p", "__builtin_convertvector", "__builtin_bit_cast"}
 _POSTFIX = {"LBRACKET", "LPAREN", "PERIOD", "ARROW", "PLUSPLUS", "MINUSMINUS"}
 
 
-class ExpressionParser(c_parser.CParser):
-    def __init__(self, tokens: Preprocessed) -> None:
-        super().__init__(dialect="c23")
-        self.source = tokens
-        self.spans: dict[Ast, tuple[int, int]] = {}
+class ExpressionParser(Cursor):
+    def __init__(self) -> None:
+        super().__init__()
+        self.spans: dict[Ast, tuple[int, int]] = {}  # Without the parentheses around the whole.
         self.operators: dict[Ast, int] = {}  # The token of each `&&`, `||` and `?`.
-        self._buffer: list[Any] = []
 
-    def _peek(self, k: int = 1) -> Any:
-        token = self._buffer[self._tokens._index + k - 1]
-        if token is not self._typedef_checked_token:
-            self._classify_identifier(token)
-        return token
-
-    def _last_token(self) -> int:
-        return int(self._buffer[self._tokens._index - 1].column)
-
-    def _spanned(self, node: Ast, first: int) -> Ast:
-        if node not in self.spans:
-            self.spans[node] = (first, self._last_token())
+    def _spanned(self, node: Ast, first: Any) -> Ast:
+        """From the token `first` to the last one read, unless it has a span already."""
+        self.spans.setdefault(node, (first.column, self._buffer[self._at - 1].column))
         return node
-
-    def _next_token(self) -> Any:
-        return self._peek() or self._parse_error("at the end of the file", None)
-
-    def _parse_error(self, msg: str, coord: Any) -> NoReturn:
-        raise CannotModel(f"it cannot be parsed ({msg})")
 
     def _starts_expression(self, tok: Any = None) -> bool:
         return bool(super()._starts_expression(tok)) or self._peek_type() == "LAND"
 
     def _parse_expression(self) -> Ast:
-        first = self._next_token().column
+        first = self._buffer[self._at]
         return self._spanned(super()._parse_expression(), first)
 
     def _parse_assignment_expression(self) -> Ast:
-        first = self._next_token().column
-        return self._spanned(super()._parse_assignment_expression(), first)
+        first = self._buffer[self._at]
+        target = self._parse_conditional_expression()
+        if (operator := self._buffer[self._at]) is None or operator.type not in _ASSIGNMENT_OPS:
+            return target
+        self._at += 1
+        value = self._parse_assignment_expression()
+        return self._spanned(c_ast.Assignment(operator.value, target, value, first), first)
 
     def _parse_constant_expression(self) -> Ast:
-        first = self._next_token().column
+        first = self._buffer[self._at]
         low = self._parse_conditional_expression()
         if not self._accept("ELLIPSIS"):
             return low
-        return self._spanned(Range(low.coord, low, self._parse_conditional_expression()), first)
+        return self._spanned(Range(first, low, self._parse_conditional_expression()), first)
 
     def _parse_conditional_expression(self) -> Ast:
-        first = self._next_token().column
+        first = self._buffer[self._at]
         test = self._parse_binary_expression()
         if not (question := self._accept("CONDOP")):
             return test
         if_true = None if self._peek_type() == "COLON" else self._parse_expression()
         self._expect("COLON")
-        node = c_ast.TernaryOp(test, if_true, self._parse_conditional_expression(), test.coord)
+        node = c_ast.TernaryOp(test, if_true, self._parse_conditional_expression(), first)
         self.operators[node] = question.column
         return self._spanned(node, first)
 
     def _parse_binary_expression(self, min_prec: int = 0, lhs: Ast = None) -> Ast:
-        first = self._next_token().column
-        left = self._spanned(self._parse_cast_expression(), first)
-        while (token := self._peek()) and (precedence := c_parser._BINARY_PRECEDENCE.get(token.type, -1)) >= min_prec:
-            self._advance()
-            left = c_ast.BinaryOp(token.value, left, self._parse_binary_expression(precedence + 1), left.coord)
+        first = self._buffer[self._at]
+        left = self._parse_cast_expression()
+        while (token := self._buffer[self._at]) and (precedence := _BINARY_PRECEDENCE.get(token.type, -1)) >= min_prec:
+            self._at += 1
+            left = c_ast.BinaryOp(token.value, left, self._parse_binary_expression(precedence + 1), first)
             self.operators[left] = token.column
             self._spanned(left, first)
         return left
 
     def _parse_cast_expression(self) -> Ast:
-        token = self._next_token()
-        node = super()._parse_cast_expression() if token.type == "LPAREN" else self._parse_unary_expression()
-        return self._spanned(node, token.column)
+        """The commonest operands go straight past the levels of the grammar that lie below."""
+        first = self._advance()
+        node: Ast
+        if first.type == "ID":
+            node = c_ast.ID(first.value, first)
+        elif first.type == "CHAR_CONST":
+            node = c_ast.Constant("char", first.value, first)
+        elif first.type == "LPAREN" and not self._starts_declaration() and self._peek_type() != "LBRACE":
+            node = self._parse_expression()
+            self._expect("RPAREN")
+        else:
+            self._at -= 1
+            return self._spanned(super()._parse_cast_expression(), first)
+        return self._parse_suffixes(node, first)
 
     def _parse_unary_expression(self) -> Ast:
-        token = self._next_token()
-        if token.type == "ID":
-            return self._parse_postfix_expression()
+        first = self._next_token()
         if self._accept("LAND"):
-            node: Ast = LabelAddress(self._tok_coord(token), self._parse_identifier_or_typeid().name)
-        else:
-            node = super()._parse_unary_expression()
-        return self._spanned(node, token.column)
+            return self._spanned(LabelAddress(first, self._parse_identifier_or_typeid().name), first)
+        return self._spanned(super()._parse_unary_expression(), first)
 
     def _parse_postfix_expression(self, parsed_type: Any = None) -> Ast:
-        token = parsed_type[2] if parsed_type else self._next_token()
-        if token.type == "ID" and (
-            (following := self._buffer[self._mark() + 1]) is None or following.type not in _POSTFIX
-        ):
-            return self._spanned(self._parse_identifier(), token.column)
-        whole = inner = super()._parse_postfix_expression(parsed_type)
-        last = self._last_token()
-        while inner not in self.spans:
-            self.spans[inner] = (token.column, last)
-            if isinstance(inner, c_ast.ArrayRef | c_ast.FuncCall):
-                inner, last = inner.name, self.source.partner[last] - 1
-            elif isinstance(inner, c_ast.StructRef):
-                inner, last = inner.name, last - 2
-            elif isinstance(inner, c_ast.UnaryOp):
-                inner, last = inner.expr, last - 1
-        return whole
+        if (literal := parsed_type or self._try_parse_paren_type_name()) is None:
+            first = self._next_token()
+            return self._parse_suffixes(self._parse_primary_expression(), first)
+        type, _, first, storage = literal
+        if self._peek_type() != "LBRACE":
+            self._parse_error("a cast is out of place", first)
+        return self._parse_suffixes(c_ast.CompoundLiteral(type, self._parse_initializer(), storage, first), first)
+
+    def _parse_suffixes(self, node: Ast, first: Any) -> Ast:
+        self._spanned(node, first)
+        while (token := self._buffer[self._at]) and token.type in _POSTFIX:
+            self._at += 1
+            if token.type == "LBRACKET":
+                node = c_ast.ArrayRef(node, self._parse_expression(), first)
+                self._expect("RBRACKET")
+            elif token.type == "LPAREN":
+                arguments = None if self._peek_type() == "RPAREN" else self._parse_argument_expression_list()
+                node = c_ast.FuncCall(node, arguments, first)
+                self._expect("RPAREN")
+            elif token.type in ("PERIOD", "ARROW"):
+                node = c_ast.StructRef(node, token.value, self._parse_identifier_or_typeid(), first)
+            else:
+                node = c_ast.UnaryOp(f"p{token.value}", node, first)
+            self._spanned(node, first)
+        return node
 
     def _parse_argument_expression_list(self) -> Ast:
-        if self._buffer[self._mark() - 2].value not in _TYPE_ARGUMENTS:
+        if self._buffer[self._at - 2].value not in _TYPE_ARGUMENTS:
             return super()._parse_argument_expression_list()
         arguments: list[Ast] = []
         while not arguments or self._accept("COMMA"):
@@ -125,4 +130,4 @@ class ExpressionParser(c_parser.CParser):
         pieces = [first.value]
         while token := self._accept("STRING_LITERAL"):
             pieces.append(token.value)
-        return Strings(self._tok_coord(first), pieces)
+        return Strings(first, pieces)

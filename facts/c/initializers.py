@@ -84,7 +84,7 @@ class _Reader:
                 self._descend(cursors)
             type = cursors[-1].type
             if isinstance(designator, c_ast.ID) and isinstance(type, Record):
-                path = type.layout.path_to(designator.name)
+                path = type.layout.paths.get(designator.name)
                 if not path:
                     raise CannotModel(f"the member {designator.name} is not known")
                 for depth, position in enumerate(path):

@@ -1,11 +1,11 @@
 """Classifies tokens for pycparser. Attributes are lifted out, since GNU C allows them almost anywhere."""
 
-from collections.abc import Iterable, Iterator
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Iterable
+from functools import lru_cache
 
 from pycparser import c_lexer
 
+from pathproof.facts.c.attributes import Attribute, attributes_in
 from pathproof.facts.c.tokens import DIGRAPHS, Preprocessed, is_identifier
 
 ATTRIBUTE_WORDS = {"__attribute__", "__attribute", "__declspec"}
@@ -24,17 +24,13 @@ _RESPELLED = {
     "__complex": "_Complex",
 }
 _IGNORED = {"__extension__", "_Nonnull", "_Nullable", "_Null_unspecified"}
+_MAY_BE_LIFTED = {*ATTRIBUTE_WORDS, *_IGNORED, "["}
 _GNU_WORDS = {
     "asm": "ASM",
     "typeof": "TYPEOF",
     "typeof_unqual": "TYPEOF_UNQUAL",
     **dict.fromkeys(("alignof", "real", "imag"), "SIZEOF"),  # They share its grammar, and keep their spelling.
 }
-
-
-class Attribute(NamedTuple):
-    name: str
-    arguments: range  # Token numbers.
 
 
 def keywords(tokens: Preprocessed) -> dict[str, str]:
@@ -71,25 +67,25 @@ def lex(
 ) -> tuple[list[c_lexer.Token], dict[int, list[Attribute]]]:
     """The tokens in these ranges, and the attributes before each. A token's `column` is its number in `tokens`."""
     words, partner = tokens.words, tokens.partner
-    result: list[c_lexer.Token] = []
+    result = [c_lexer.Token("SEMI", ";", 0, 0, "")]  # So that every token has one before it.
     attributes: dict[int, list[Attribute]] = {}
     for span in ranges:
         resume = 0
-        for index in span:
-            word = words[index]
-            if index < resume or word in _IGNORED:
+        for index, word in enumerate(words[span.start : span.stop], span.start):
+            if index < resume:
                 continue
-            opener = index + 1
-            if opener in partner and (word in ATTRIBUTE_WORDS or word == "[" == words[opener]):
-                resume = partner[opener] + (2 if word == "[" else 1)
-                attributes.setdefault(len(result), []).extend(_attributes(tokens, opener))
-            else:
-                type = types.get(word) or _type_of(word)
-                result.append(c_lexer.Token(type, _RESPELLED.get(word, word), 0, index, ""))
+            if word in _MAY_BE_LIFTED:
+                if word in _IGNORED:
+                    continue
+                if (opener := index + 1) in partner and (word != "[" or words[opener] == "["):
+                    resume = partner[opener] + (2 if word == "[" else 1)
+                    attributes.setdefault(len(result), []).extend(attributes_in(tokens, opener))
+                    continue
+            result.append(c_lexer.Token(types.get(word) or _type_of(word), _RESPELLED.get(word, word), 0, index, ""))
     return result, attributes
 
 
-@cache
+@lru_cache(maxsize=1 << 16)
 def _type_of(word: str) -> str:
     """All numbers and characters pass as one kind of constant: `literals` reads them."""
     if is_identifier(word):
@@ -97,15 +93,3 @@ def _type_of(word: str) -> str:
     if len(word) > 1 and word[-1] == '"':
         return "STRING_LITERAL"
     return "CHAR_CONST" if len(word) > 1 or word.isdigit() else "STRAY"
-
-
-def _attributes(tokens: Preprocessed, opener: int) -> Iterator[Attribute]:
-    words, index = tokens.words, opener + 1
-    while index < tokens.partner[opener]:
-        name, arguments = words[index], range(0)
-        if is_identifier(name):
-            if words[index + 1] == "(":
-                arguments = range(index + 2, tokens.partner[index + 1])
-                index = arguments.stop
-            yield Attribute(name.strip("_").lower(), arguments)
-        index += 1

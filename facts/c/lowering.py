@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import count
 from typing import TYPE_CHECKING
 
 from pycparser import c_ast
@@ -56,11 +55,13 @@ class Lowering:
     calls: Calls
     statements: Statements
 
-    def __init__(self, compilation: Compilation, tokens: Preprocessed, number: int) -> None:
+    def __init__(
+        self, compilation: Compilation, tokens: Preprocessed, number: int, all_prototypes: bool = True
+    ) -> None:
         self.compilation = compilation
         self.tokens = tokens
-        self.parser = Parser(tokens)
-        self.source = SourceMap(tokens)
+        self.parser = Parser(tokens, all_prototypes)
+        self.source = SourceMap(tokens, compilation.directory)
         self.machine = Machine(target_of(compilation), tokens.predefined, has_strict_floats(compilation, tokens))
         self.operators = Operators(self.machine, compilation.has_flag(["-fwrapv"], ["-fno-wrapv", "-ftrapv"]))
         self.unit = Unit(hosted=not compilation.has_flag(["-ffreestanding", "-fno-builtin"], ["-fhosted", "-fbuiltin"]))
@@ -70,7 +71,7 @@ class Lowering:
         self.graph = GraphBuilder(Void())
         self.is_silent = True  # What is lowered now makes no obligation.
         self.number = number
-        self._serial = count()
+        self._serial = 0
 
     def lookup(self, name: str) -> Named | Operand | CType | None:
         for scope in reversed(self.scopes):
@@ -96,13 +97,24 @@ class Lowering:
         finally:
             self.graph, self.is_silent = graph, is_silent
 
+    @contextmanager
+    def prototype(self) -> Iterator[None]:
+        """Its symbols use up no keys, so the keys of others are the same whichever prototypes are skipped."""
+        serial = self._serial
+        with self.scope(), self.unevaluated():
+            yield
+        self._serial = serial
+
     def inspect(self, node: Ast) -> Operand:
+        if isinstance(node, c_ast.Constant):
+            return self.expressions.value(node)
         with self.unevaluated():
             return self.expressions.value(node)
 
     def new_symbol(self, name: str, storage: Storage, traits: Trait = Trait.NONE) -> Symbol:
         """One that no other declaration can name."""
-        symbol = Symbol(f"{name}@{self.number}.{next(self._serial)}", name, storage, traits | Trait.DEFINED)
+        symbol = Symbol(f"{name}@{self.number}.{self._serial}", name, storage, traits | Trait.DEFINED)
+        self._serial += 1
         if storage is not Storage.LOCAL:
             self.unit.symbols.append(symbol)
         return symbol

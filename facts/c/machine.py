@@ -48,13 +48,22 @@ class Machine:
                 ("CHAR32", "unsigned int"),
             )
         )
+        self._pointers: dict[int, Pointer] = {}  # By identity, since equal types may differ in alignment.
+        self._basic: dict[tuple[str, ...], CType] = {}
         self.void_pointer = self.pointer(Void())
 
     def pointer(self, target: CType) -> Pointer:
-        return Pointer(self.target.sizes["void *"], self.target.alignments["void *"], target)
+        if id(target) not in self._pointers:
+            self._pointers[id(target)] = Pointer(self.target.sizes["void *"], self.target.alignments["void *"], target)
+        return self._pointers[id(target)]
 
     def basic(self, words: Sequence[str]) -> CType:
         """The type that these keywords spell."""
+        if (key := tuple(words)) not in self._basic:
+            self._basic[key] = self._spelled(words)
+        return self._basic[key]
+
+    def _spelled(self, words: Sequence[str]) -> CType:
         words = [part for word in words for part in _SPELLINGS.get(word, word).split()]
         if words == ["void"]:
             return Void()
@@ -98,12 +107,11 @@ class Machine:
     ) -> None:
         """By the System V rules. `aligned` is None if an attribute leaves the layout in doubt."""
         if not self.target.records_are_plain or aligned is None or not self._place(layout, members, aligned, pack):
-            layout.size = layout.alignment = None
-            layout.members = [Member(each.name, each.type, None, each.width) for each in members]
+            layout.define([Member(each.name, each.type, None, each.width) for each in members])
 
     def _place(self, layout: Layout, members: Sequence[MemberDeclaration], aligned: int, pack: int | None) -> bool:
         position = end = 0
-        layout.members = []
+        placed = []
         for member in members:
             type, width = member.type, member.width
             size = 0 if isinstance(type, Array) and type.open_ended else type.size
@@ -124,9 +132,10 @@ class Machine:
                 aligned = max(aligned, alignment if width else type.alignment)
             if member.packed and pack and width:
                 return False
-            layout.members.append(Member(member.name, type, position, width))
+            placed.append(Member(member.name, type, position, width))
             position += 8 * size if width is None else width
             end = max(end, position)
+        layout.define(placed)
         layout.size, layout.alignment = _round_up(end, 8 * aligned) // 8, aligned
         return True
 

@@ -1,11 +1,12 @@
 """Typed values and lvalues, with the conversions and operators that need no control flow."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
+from operator import attrgetter
 
 from pathproof.facts.arithmetic import COMPARISONS, fits, fold, limits
 from pathproof.facts.c.machine import Machine
 from pathproof.facts.c.nodes import CannotModel
-from pathproof.facts.c.types import Array, CType, Floating, Integer, Opaque, Pointer, Record, Void
+from pathproof.facts.c.types import CType, Floating, Integer, Opaque, Pointer, Record, Void
 from pathproof.facts.ir import FAR, Address, Const, Operation, Place, Scalar, Symbol, Value, View, unknown
 
 
@@ -55,15 +56,17 @@ class Lvalue:
         view = View(type.alias_class, self.record, self.member)
         return Place(self.root, self.offset, index, start, end, scalar, view, type.volatile)
 
+    def copy(self) -> "Lvalue":
+        return Lvalue(*_LVALUE_FIELDS(self))
+
+
+_LVALUE_FIELDS = attrgetter(*(each.name for each in fields(Lvalue)))
+
 
 def variable(symbol: Symbol, type: CType) -> Lvalue:
     # A record may be initialised past its size, through a flexible array member.
-    size = type.size if not isinstance(type, Record) or not _is_flexible(type) else None
+    size = None if isinstance(type, Record) and type.layout.is_flexible else type.size
     return Lvalue(symbol, type, limit=8 * size if size else FAR)
-
-
-def _is_flexible(type: Record) -> bool:
-    return any(isinstance(member.type, Array) and not member.type.length for member in type.layout.members)
 
 
 def _constant(value: int, type: Scalar) -> Value:
@@ -176,7 +179,9 @@ class Operators:
             size = None if array.at_end else array.type.size
             start = array.offset if array.record else -FAR
             bounds = start, array.offset + 8 * size if size else FAR
-        result = replace(array, type=type, bounds=bounds, at_end=False, constant=array.constant and position.constant)
+        result = array.copy()
+        result.type, result.bounds, result.at_end = type, bounds, False
+        result.constant &= position.constant
         if isinstance(position.value, Const) and type.size is not None and abs(position.value.value) < 1 << 31:
             result.offset += 8 * type.size * position.value.value
         else:
@@ -185,9 +190,10 @@ class Operators:
         return result
 
     def member(self, record: Lvalue, name: str) -> Lvalue:
-        if not isinstance(record.type, Record) or not (path := record.type.layout.path_to(name)):
+        if not isinstance(record.type, Record) or not (path := record.type.layout.paths.get(name)):
             raise CannotModel(f"the member {name} is not known")
-        result = replace(record, member_offset=0)
+        result = record.copy()
+        result.member_offset = 0
         for position in path:
             assert isinstance(result.type, Record)
             layout = result.type.layout

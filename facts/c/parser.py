@@ -5,13 +5,16 @@ from typing import Any, NamedTuple
 
 from pycparser import c_ast, c_lexer, c_parser
 
+from pathproof.facts.c.attributes import Attribute
 from pathproof.facts.c.expression_parser import ExpressionParser
-from pathproof.facts.c.lexer import Attribute, keywords, lex
-from pathproof.facts.c.nodes import Asm, Ast, CannotModel, ComputedGoto, LocalLabels
-from pathproof.facts.c.pruning import needed_ranges, top_level_ranges
+from pathproof.facts.c.lexer import keywords, lex
+from pathproof.facts.c.nodes import TOO_DEEP, Asm, Ast, CannotModel, ComputedGoto, LocalLabels
+from pathproof.facts.c.pruning import prune, top_level_ranges
 from pathproof.facts.c.tokens import Preprocessed
 
 _LOOKAHEAD = 4
+# pycparser trips over its own assumptions on some malformed declarations.
+_MISREADINGS = (c_parser.ParseError, AssertionError, AttributeError, IndexError)
 
 
 class External(NamedTuple):
@@ -23,95 +26,97 @@ class External(NamedTuple):
 
 
 class Parser(ExpressionParser):
-    def __init__(self, tokens: Preprocessed) -> None:
-        super().__init__(tokens)
+    """The tables of nodes hold only those of the latest external, so that the trees of the others can be freed."""
+
+    def __init__(self, tokens: Preprocessed, all_prototypes: bool) -> None:
+        super().__init__()
         self.attributes: dict[Ast, list[Attribute]] = {}  # Of declarations, type names, records and enums.
         self.labels: dict[Ast, str] = {}  # The assembler names of declarations.
-        self._keywords = keywords(tokens)
-        self._load(needed_ranges(tokens, self._keywords))
+        self._source, self._keywords = tokens, keywords(tokens)
+        needed, self.unused_prototypes = prune(tokens, self._keywords, all_prototypes)
+        self._load(needed)
 
     def _load(self, ranges: list[range]) -> None:
-        buffer, self._unclaimed = lex(self.source, ranges, self._keywords)
-        self._buffer = [*buffer, *[None] * _LOOKAHEAD]
-        self._tokens = c_parser._TokenStream(lambda: None)
-        self._tokens._buffer = self._buffer
+        buffer, self._unclaimed = lex(self._source, ranges, self._keywords)
+        self._buffer, self._at = [*buffer, *[None] * _LOOKAHEAD], 1
 
     def externals(self) -> Iterator[External]:
         while (first := self._peek()) is not None:
-            mark = self._mark()
+            mark = self._at
+            self.spans, self.operators, self.attributes, self.labels = {}, {}, {}, {}
             try:
                 nodes = self._parse_external_declaration()
-            except (
-                CannotModel,
-                c_parser.ParseError,
-                RecursionError,
-                AssertionError,
-                AttributeError,
-                IndexError,
-            ) as error:
-                # pycparser trips over its own assumptions on some malformed declarations.
-                reason = str(error) if isinstance(error, CannotModel) else "it cannot be parsed"
-                yield External(self._skip_external(first.column, mark), [], reason)
+            except CannotModel as error:
+                yield self._skip_external(mark, str(error))
+            except RecursionError:
+                yield self._skip_external(mark, TOO_DEEP)
+            except _MISREADINGS:
+                yield self._skip_external(mark, "it cannot be parsed")
             else:
-                yield External(range(first.column, self._last_token() + 1), nodes)
+                yield External(range(first.column, self._buffer[self._at - 1].column + 1), nodes)
 
-    def _skip_external(self, first: int, mark: int) -> range:
-        failed_at = next(token for token in reversed(self._buffer[mark : self._mark() + 1]) if token).column
-        stop = next(span.stop for span in top_level_ranges(self.source, first) if span.stop > failed_at)
-        del self._scope_stack[1:]
-        self._reset(mark)
+    def _skip_external(self, mark: int, reason: str) -> External:
+        first = self._buffer[mark].column
+        failed_at = next(token for token in reversed(self._buffer[mark : max(self._at, mark) + 1]) if token).column
+        stop = next(span.stop for span in top_level_ranges(self._source, first) if span.stop > failed_at)
+        while len(self._scope_stack) > 1:
+            self._pop_scope()
+        self._at = mark
         while (token := self._peek()) is not None and token.column < stop:
-            self._advance()
-        return range(first, stop)
+            self._at += 1
+        return External(range(first, stop), [], reason)
 
     def argument(self, attribute: Attribute) -> Ast:
         """An attribute's argument, as an expression."""
-        saved = self._buffer, self._tokens, self._unclaimed
+        saved = self._buffer, self._at, self._unclaimed
         self._load([attribute.arguments])
         try:
             return self._parse_conditional_expression()
+        except _MISREADINGS:
+            raise CannotModel(f"the argument of {attribute.name} cannot be parsed") from None
         finally:
-            self._buffer, self._tokens, self._unclaimed = saved
+            self._buffer, self._at, self._unclaimed = saved
 
     # Attributes
 
     def _claim(self, first: int, last: int) -> list[Attribute]:
         """Takes the attributes written before these positions. Inner constructs have taken theirs already."""
-        if not self._unclaimed:
+        positions = range(first, last + 1)
+        if self._unclaimed.keys().isdisjoint(positions):
             return []
-        return [each for position in range(first, last + 1) for each in self._unclaimed.pop(position, ())]
+        return [each for position in positions for each in self._unclaimed.pop(position, ())]
 
     def _parse_struct_or_union_specifier(self) -> Ast:
-        return self._with_tag_attributes(self._mark(), super()._parse_struct_or_union_specifier())
+        return self._with_tag_attributes(self._at, super()._parse_struct_or_union_specifier())
 
     def _parse_enum_specifier(self) -> Ast:
-        return self._with_tag_attributes(self._mark(), super()._parse_enum_specifier())
+        return self._with_tag_attributes(self._at, super()._parse_enum_specifier())
 
     def _with_tag_attributes(self, first: int, node: Ast) -> Ast:
         found = self._claim(first + 1, first + 1)
-        if self._buffer[self._mark() - 1].type == "RBRACE":
-            self._claim(first + 1, self._mark() - 1)
-            found += self._claim(self._mark(), self._mark())
+        if self._buffer[self._at - 1].type == "RBRACE":
+            self._claim(first + 1, self._at - 1)
+            found += self._claim(self._at, self._at)
         self.attributes[node] = found
-        return self._spanned(node, self._buffer[first].column)
+        return self._spanned(node, self._buffer[first])
 
     def _parse_specifiers(self, *, allow_storage_and_function: bool) -> Any:
-        first = self._mark()
+        first = self._at
         spec: Any
         spec, saw_type, coord = super()._parse_specifiers(allow_storage_and_function=allow_storage_and_function)
         if spec is not None:
-            spec["gnu"] = self._claim(first, self._mark())
+            spec["gnu"] = self._claim(first, self._at)
         return spec, saw_type, coord
 
     def _parse_declarator_kind(self, kind: str) -> Ast:
-        first = self._mark()
+        first = self._at
         declarator = super()._parse_declarator_kind(kind)
         if self._accept("ASM"):
             self._expect("LPAREN")
             self.labels[_innermost(declarator)] = self._string_contents()
             self._expect("RPAREN")
-        found = self._claim(first, self._mark())
-        if first and self._buffer[first - 1].type == "LPAREN":
+        found = self._claim(first, self._at)
+        if self._buffer[first - 1].type == "LPAREN":
             # Inside parentheses this describes a pointed-to function, not the one declared.
             found = [each for each in found if each.name != "noreturn"]
         self.attributes.setdefault(_innermost(declarator), []).extend(found)
@@ -119,13 +124,13 @@ class Parser(ExpressionParser):
 
     def _parse_struct_declarator(self) -> Any:
         info = super()._parse_struct_declarator()
-        self.attributes.setdefault(_innermost(info["decl"]), []).extend(self._claim(self._mark(), self._mark()))
+        self.attributes.setdefault(_innermost(info["decl"]), []).extend(self._claim(self._at, self._at))
         return info
 
     def _parse_parameter_declaration(self) -> Ast:
-        first = self._mark()
+        first = self._at
         declaration = super()._parse_parameter_declaration()
-        self._claim(first, self._mark())
+        self._claim(first, self._at)
         return declaration
 
     def _attach_type_attributes(self, decl: Ast, spec: Any) -> Ast:
@@ -151,12 +156,14 @@ class Parser(ExpressionParser):
         if token.type == "ASM":
             return [self._parse_asm()]
         if token.type in ("ID", "TIMES", "LPAREN"):
-            self._buffer.insert(self._mark(), c_lexer.Token("INT", "int", 0, token.column, ""))
-            self._unclaimed = {at + (at > self._mark()): found for at, found in self._unclaimed.items()}
+            # The implicit `int` takes the place of the token before, which is done with.
+            self._at -= 1
+            self._buffer[self._at] = c_lexer.Token("INT", "int", 0, token.column, "")
+            self._unclaimed.pop(self._at, None)
         return list(super()._parse_external_declaration())
 
     def _parse_initializer(self) -> Ast:
-        first = self._next_token().column
+        first = self._next_token()
         return self._spanned(super()._parse_initializer(), first)
 
     def _parse_initializer_item(self) -> Ast:
@@ -178,15 +185,14 @@ class Parser(ExpressionParser):
 
     def _parse_statement(self) -> Ast:
         token = self._next_token()
-        coord = self._tok_coord(token)
         if token.type == "ASM":
             node: Ast = self._parse_asm()
         elif self._accept("LOCAL_LABEL"):
-            node = LocalLabels(coord, self._names())
+            node = LocalLabels(token, self._names())
             self._expect("SEMI")
         elif token.type == "GOTO" and self._peek_type(2) == "TIMES":
-            self._reset(self._mark() + 2)
-            node = ComputedGoto(coord, self._parse_expression())
+            self._at += 2
+            node = ComputedGoto(token, self._parse_expression())
             self._expect("SEMI")
         elif self._accept("SWITCH"):
             # pycparser would regroup the statements under their cases, which the lowering has no use for.
@@ -194,11 +200,11 @@ class Parser(ExpressionParser):
             self._expect("LPAREN")
             value = self._parse_expression()
             self._expect("RPAREN")
-            node = c_ast.Switch(value, self._parse_statement_body(), coord)
+            node = c_ast.Switch(value, self._parse_statement_body(), token)
             self._pop_scope()
         else:
             node = super()._parse_statement()
-        return self._spanned(node, token.column)
+        return self._spanned(node, token)
 
     def _names(self) -> list[str]:
         names = [self._parse_identifier_or_typeid().name]
@@ -210,7 +216,7 @@ class Parser(ExpressionParser):
         return "".join(piece.partition('"')[2][:-1] for piece in self._parse_unified_string_literal().pieces)
 
     def _parse_asm(self) -> Asm:
-        asm = Asm(self._tok_coord(self._advance()))
+        asm = Asm(self._advance())
         while not self._accept("LPAREN"):
             self._advance()
         asm.template = self._string_contents()
@@ -230,6 +236,6 @@ class Parser(ExpressionParser):
 
 
 def _innermost(declarator: Ast) -> Ast:
-    while isinstance(declarator, c_ast.PtrDecl | c_ast.ArrayDecl | c_ast.FuncDecl):
+    while isinstance(declarator, (c_ast.PtrDecl, c_ast.ArrayDecl, c_ast.FuncDecl)):
         declarator = declarator.type
     return declarator

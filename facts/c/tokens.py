@@ -5,23 +5,26 @@ import hashlib
 import os
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from pathproof.facts.compilation import display_path
 
+# The first two alternatives are shortcuts for the commonest tokens.
 TOKEN = r"""
-    (?:u8|[LuU])?(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')
-  | \.?\d(?:[eEpP][+-]|'\w|[\w.])*
+    [A-Za-z_]\w*+(?![$\\"']) | [(),;\[\]{}]
+  | (?:u8|[LuU])?(?:"(?:[^"\\\n]++|\\(?s:.))*+"|'(?:[^'\\\n]++|\\(?s:.))*+')
+  | \.?\d(?:[eEpP][+-]|'\w|[\w.])*+
   | [\w$]+(?:\\[uU][\w$]+)* | (?:\\[uU][\w$]+)+
   | \.\.\. | <<= | >>= | -> | \+\+ | -- | << | >> | && | \|\| | [-+*/%&|^<>=!]= | <: | :> | <% | %> | \S
 """
-split_tokens = re.compile(TOKEN, re.VERBOSE).findall
+split_tokens = re.compile(rf"\s*+({TOKEN})", re.VERBOSE).findall
 _split_around_tokens = re.compile(f"({TOKEN})", re.VERBOSE).split
 DIGRAPHS = {"<:": "[", ":>": "]", "<%": "{", "%>": "}"}
 _OPENERS = {"(", "[", "{", "<:", "<%"}
-_CLOSERS = {")", "]", "}", ":>", "%>"}
-_LINE_MARKER = re.compile(r'#(?:line)? (\d+) "(.*)"([ \d]*)')
+_BRACKETS = {*_OPENERS, ")", "]", "}", ":>", "%>"}
+_LINE_MARKER = re.compile(r'\n#(?:line)? (\d+) "(.*)"([ \d]*)')
 _DEFINE = re.compile(r"#define ([\w$]+)(\([^)]*\))? ?(.*)")
 _SOURCE_FOLDER = re.compile(r'"/[^"]*/(?=[^"/]+\.[ch]")')
 _BUILD_TIME = re.compile(r'"(?:\w{3} [ \d]\d \d{4}|\d\d:\d\d:\d\d|\w{3} \w{3} [ \d]\d [\d:]{8} \d{4})"')
@@ -32,6 +35,14 @@ class Origin(NamedTuple):
     line: int
     in_system_header: bool
     from_system_macro: bool  # Only gcc tells this.
+    holder: str  # The file that holds the text. It is `file`, unless a #line directive names another.
+
+
+class Stretch(NamedTuple):
+    """The tokens between one line marker and the next."""
+
+    origin: Origin
+    tokens: range
 
 
 class Macro(NamedTuple):
@@ -48,6 +59,8 @@ class Preprocessed:
     macros: dict[str, Macro] = field(default_factory=dict)  # The last definition of each.
     predefined: dict[str, str] = field(default_factory=dict)
     pragmas: list[tuple[int, list[str]]] = field(default_factory=list)  # With the token that follows each.
+    main: str = ""  # The file that was compiled.
+    stretches: dict[str, list[Stretch]] = field(default_factory=dict)  # By the file that holds them.
 
 
 def is_identifier(word: str) -> bool:
@@ -56,33 +69,61 @@ def is_identifier(word: str) -> bool:
 
 def tokenize(text: str, directory: Path) -> Preprocessed:
     result = Preprocessed()
-    words, origins = result.words, result.origins
     paths: dict[str, str] = {}
     system_files: set[str] = set()
-    file, line, flagged = "", 1, False
-    for row in text.split("\n"):
-        if row.startswith("#"):
-            if marker := _LINE_MARKER.match(row):
-                name, flags = marker[2], marker[3].split()
-                if name not in paths:
-                    paths[name] = _path(name, directory)
-                file, line, flagged = paths[name], int(marker[1]), "3" in flags
-                if name.startswith("<") or (flagged and "1" in flags):
-                    system_files.add(file)
-                continue
-            if define := _DEFINE.match(row):
-                is_system = file == "<built-in>" or (flagged and file in system_files)
-                result.macros[define[1]] = Macro(bool(define[2]), define[3], is_system)
-                if file == "<built-in>":
-                    result.predefined[define[1]] = define[3]
-            elif row.startswith("#pragma"):
-                result.pragmas.append((len(words), split_tokens(row)[2:]))
-        elif found := split_tokens(row):
-            words += found
-            origins += [Origin(file, line, flagged and file in system_files, flagged)] * len(found)
-        line += 1
+    holders: list[str] = []  # The files that are open.
+    unmarked, *marked = _LINE_MARKER.split(f"\n{text}")
+    _append(result, _read_stretch(unmarked, Origin("", 1, False, False, "")))
+    for line, name, flags, body in zip(*[iter(marked)] * 4, strict=True):
+        if name not in paths:
+            paths[name] = marked_path(name, directory)
+        file, is_flagged = paths[name], "3" in flags
+        if name.startswith("<") or (is_flagged and "1" in flags):
+            system_files.add(file)
+        if "1" in flags or not holders:
+            holders.append(file)
+        elif "2" in flags and len(holders) > 1:
+            holders.pop()
+        origin = Origin(file, int(line), is_flagged and holders[-1] in system_files, is_flagged, holders[-1])
+        read = _read_shared_stretch if len(holders) > 1 or file == "<built-in>" else _read_stretch
+        start = len(result.words)
+        _append(result, read(body, origin))
+        result.stretches.setdefault(holders[-1], []).append(Stretch(origin, range(start, len(result.words))))
+    result.main = holders[0] if holders else ""
     _match_brackets(result)
     return result
+
+
+def _read_stretch(text: str, origin: Origin) -> Preprocessed:
+    """The text starts with the end of its marker's line."""
+    result, (file, first_line, *others) = Preprocessed(), origin
+    is_built_in = file == "<built-in>"
+    for line, row in enumerate(text.split("\n"), first_line - 1):
+        if not row:
+            continue
+        if row[0] != "#":
+            result.words += (found := split_tokens(row))
+            result.origins += [Origin._make((file, line, *others))] * len(found)
+        elif define := _DEFINE.match(row):
+            name, parameters, body = define.groups()
+            result.macros[name] = Macro(bool(parameters), body, is_built_in or origin.in_system_header)
+            if is_built_in:
+                result.predefined[name] = body
+        elif row.startswith("#pragma"):
+            result.pragmas.append((len(result.words), split_tokens(row)[2:]))
+    return result
+
+
+_read_shared_stretch = lru_cache(maxsize=4096)(_read_stretch)  # The files of a program include the same headers.
+
+
+def _append(whole: Preprocessed, part: Preprocessed) -> None:
+    for token, words in part.pragmas:
+        whole.pragmas.append((len(whole.words) + token, words))
+    whole.words += part.words
+    whole.origins += part.origins
+    whole.macros |= part.macros
+    whole.predefined |= part.predefined
 
 
 def spacing(text: str) -> list[str]:
@@ -107,18 +148,21 @@ def digest(tokens: Preprocessed) -> str:
     return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
 
 
-def _path(escaped: str, directory: Path) -> str:
+def marked_path(escaped: str, directory: Path) -> str:
+    """The file that a line marker or a #line directive names."""
     if escaped.startswith("<"):
         return escaped
     unescaped = codecs.decode(os.fsencode(escaped), "unicode_escape").encode("latin-1")
-    return display_path(directory / os.fsdecode(unescaped))
+    return display_path(os.path.join(directory, os.fsdecode(unescaped)))
 
 
 def _match_brackets(tokens: Preprocessed) -> None:
     open_brackets = []
     for index, word in enumerate(tokens.words):
+        if word not in _BRACKETS:
+            continue
         if word in _OPENERS:
             open_brackets.append(index)
-        elif word in _CLOSERS and open_brackets:
+        elif open_brackets:
             opener = open_brackets.pop()
             tokens.partner[opener], tokens.partner[index] = index, opener

@@ -8,7 +8,7 @@ from typing import Any
 from pycparser import c_ast
 
 from pathproof.facts.arithmetic import fits
-from pathproof.facts.c.lexer import Attribute
+from pathproof.facts.c.attributes import Attribute
 from pathproof.facts.c.lowering import Lowering
 from pathproof.facts.c.machine import MemberDeclaration
 from pathproof.facts.c.nodes import Ast, CannotModel
@@ -133,7 +133,7 @@ class TypeReader:
         if not written or isinstance(written[0], c_ast.ID):
             return FunctionType(result, None)
         types = []
-        with self._cx.scope(), self._cx.unevaluated():
+        with self._cx.prototype():
             for each in written:
                 if not isinstance(each, c_ast.EllipsisParam):
                     types.append(self._cx.declarations.declare_parameter(each).type.unqualified())

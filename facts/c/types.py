@@ -178,15 +178,20 @@ class Layout:
     members: list[Member] = field(default_factory=list)
     size: int | None = None
     alignment: int | None = None
+    is_flexible: bool = False  # It has an array of no length.
+    callbacks: frozenset[str] = frozenset()
+    paths: dict[str, list[int]] = field(default_factory=dict)  # To each member, by positions through anonymous records.
 
-    def path_to(self, name: str) -> list[int]:
-        """The positions that lead to a member, through anonymous records. Empty if there is none."""
-        for position, member in enumerate(self.members):
-            if member.name == name:
-                return [position]
-            if member.name is None and isinstance(member.type, Record) and (rest := member.type.layout.path_to(name)):
-                return [position, *rest]
-        return []
+    def define(self, members: list[Member]) -> None:
+        self.members = members
+        self.is_flexible = any(isinstance(each.type, Array) and not each.type.length for each in members)
+        self.callbacks = frozenset().union(*(callbacks_in(each.type) for each in members))
+        for position, member in enumerate(members):
+            if member.name is not None:
+                self.paths.setdefault(member.name, [position])
+            elif isinstance(member.type, Record):
+                for name, rest in list(member.type.layout.paths.items()):
+                    self.paths.setdefault(name, [position, *rest])
 
 
 @dataclass(frozen=True)
@@ -207,13 +212,24 @@ class Record(CType):
 
 
 def parts_of(type: CType) -> Iterator[CType]:
-    """The type and all that it contains by value."""
-    yield type
+    """The type and all that it contains by value. The members of a record come once, however often it does."""
+    pending, opened = [type], set()
+    while pending:
+        yield (type := pending.pop())
+        if isinstance(type, Array):
+            pending.append(type.element)
+        elif isinstance(type, Record) and type.layout not in opened:
+            opened.add(type.layout)
+            pending += [member.type for member in reversed(type.layout.members)]
+
+
+def callbacks_in(type: CType) -> frozenset[str]:
+    """The signatures of the function pointers that it holds by value."""
     if isinstance(type, Array):
-        yield from parts_of(type.element)
-    elif isinstance(type, Record):
-        for member in type.layout.members:
-            yield from parts_of(member.type)
+        return callbacks_in(type.element)
+    if isinstance(type, Pointer) and isinstance(type.target, FunctionType):
+        return frozenset([type.target.alias_class])
+    return type.layout.callbacks if isinstance(type, Record) else frozenset()
 
 
 def is_variably_modified(type: CType) -> bool:

@@ -9,16 +9,16 @@ from pathproof.facts.c.declarations import Declarations, name_token
 from pathproof.facts.c.expressions import Expressions
 from pathproof.facts.c.graph import GraphBuilder
 from pathproof.facts.c.lowering import Lowering, Named
-from pathproof.facts.c.nodes import Asm, Ast, CannotModel
+from pathproof.facts.c.nodes import TOO_DEEP, Asm, Ast, CannotModel
 from pathproof.facts.c.operands import Operand, variable
 from pathproof.facts.c.parser import External
 from pathproof.facts.c.statements import Statements, names_in_assembly
-from pathproof.facts.c.tokens import Preprocessed, digest, is_identifier, tokenize
+from pathproof.facts.c.tokens import Origin, Preprocessed, digest, is_identifier, tokenize
 from pathproof.facts.c.type_reader import TypeReader
 from pathproof.facts.c.types import FunctionType
-from pathproof.facts.compilation import Compilation, display_path
+from pathproof.facts.compilation import Compilation
 from pathproof.facts.compiler import check_syntax, preprocess
-from pathproof.facts.ir import Function, Parameter, Span, Storage, Trait, Unit, Unmodelled
+from pathproof.facts.ir import Function, Parameter, Span, Storage, Symbol, Trait, Unit, Unmodelled
 
 _SYMBOL_PRAGMAS = ("weak", "redefine_extname")
 
@@ -29,12 +29,15 @@ def read_unit(compilation: Compilation, number: int) -> Unit:
 
 
 def lower_unit(compilation: Compilation, tokens: Preprocessed, number: int) -> Unit:
-    return lower(compilation, tokens, number).unit
+    cx = lower(compilation, tokens, number, all_prototypes=False)
+    unit = cx.unit
+    vars(cx).clear()  # Its parts point back at it, so the tokens would otherwise wait for the garbage collector.
+    return unit
 
 
-def lower(compilation: Compilation, tokens: Preprocessed, number: int) -> Lowering:
+def lower(compilation: Compilation, tokens: Preprocessed, number: int, all_prototypes: bool = True) -> Lowering:
     """Besides the unit, this has the C types of all that is in scope at the end of the file."""
-    cx = Lowering(compilation, tokens, number)
+    cx = Lowering(compilation, tokens, number, all_prototypes)
     cx.unit.digest = digest(tokens)
     cx.types, cx.declarations, cx.expressions = TypeReader(cx), Declarations(cx), Expressions(cx)
     cx.conditions, cx.calls, cx.statements = Conditions(cx), Calls(cx), Statements(cx)
@@ -49,6 +52,8 @@ def lower(compilation: Compilation, tokens: Preprocessed, number: int) -> Loweri
                 check_syntax(compilation)
                 checked = True
             _let_go(cx, external.tokens, failure)
+    # Options may still name them.
+    cx.unit.symbols += [Symbol(name, name, Storage.EXTERN, signature="") for name in cx.parser.unused_prototypes]
     return cx
 
 
@@ -65,7 +70,7 @@ def _lower_external(cx: Lowering, external: External) -> str:
     except CannotModel as error:
         return str(error)
     except RecursionError:
-        return "it is nested too deeply"
+        return TOO_DEEP
     finally:
         cx.is_silent = True
     return ""
@@ -106,11 +111,7 @@ def _define_function(cx: Lowering, node: Ast, tokens: range) -> None:
         cx.statements.run_cleanups()
     nodes = cx.graph.finish()
     symbol.traits |= Trait.DEFINED
-    in_header = (
-        not origin.in_system_header
-        and origin.file != display_path(cx.compilation.file)
-        and not origin.file.endswith(".c")
-    )
+    in_header = _is_in_header(origin, cx.tokens.main)
     scalars = [each.type.scalar for each in parameters]
     function = Function(symbol, span, nodes, cx.graph.unsequenced, scalars, in_header, cx.operators.wraps)
     if not cx.is_silent and not any(each.name == "naked" for each in cx.types.attributes(declaration)):
@@ -119,6 +120,13 @@ def _define_function(cx: Lowering, node: Ast, tokens: range) -> None:
         body = sites.Tokens(cx.tokens.partner[last], last)
         function.site = sites.Definition(sites.Tokens(tokens.start, last), body, may_lack_address)
     cx.unit.functions.append(function)
+
+
+def _is_in_header(origin: Origin, main: str) -> bool:
+    """A #line directive that names a grammar does not let other files include the function."""
+    if origin.in_system_header or origin.file == main:
+        return False
+    return origin.file.endswith(".h") or not (origin.holder == main or origin.holder.endswith(".c"))
 
 
 def _receive_parameters(cx: Lowering, node: Ast, type: FunctionType) -> list[Named]:
