@@ -26,21 +26,26 @@ def fingerprint(settings: Settings) -> str:
 
 
 class Journal:
+    """One that is damaged, or cannot be written, only makes jobs run again."""
+
     def __init__(self, manifest: Path) -> None:
         name = sha256(bytes(manifest.resolve())).hexdigest()[:16]
         self._path = Store.find().folder / f"batch-{name}.jsonl"
-        self._path.parent.mkdir(parents=True, exist_ok=True)
         self._lock = Lock()
         self.done: dict[str, dict[str, Any]] = {}
-        for line in self._path.read_bytes().splitlines() if self._path.exists() else ():
-            # The line that was being written when the batch was killed is cut short.
-            with suppress(ValueError):
-                self.done.update(json.loads(line))
+        with suppress(OSError):
+            for line in self._path.read_bytes().splitlines():
+                # The line that was being written when the batch was killed is cut short.
+                with suppress(ValueError, TypeError):
+                    self.done.update(json.loads(line))
 
     def add(self, fingerprint: str, record: dict[str, Any]) -> None:
-        with self._lock, self._path.open("a") as out:
-            out.write("\n" + json.dumps({fingerprint: record}))
+        with self._lock, suppress(OSError):
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with self._path.open("a") as out:
+                out.write("\n" + json.dumps({fingerprint: record}))
 
     def discard(self) -> None:
         self.done.clear()
-        self._path.unlink(missing_ok=True)
+        with suppress(OSError):
+            self._path.unlink()

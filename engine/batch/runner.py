@@ -10,11 +10,12 @@ from threading import Event, Semaphore
 from typing import TypeVar
 
 from pathproof.batch import stages
-from pathproof.batch.cluster import Cluster
 from pathproof.batch.isolation import isolated
 from pathproof.batch.journal import Journal, fingerprint
 from pathproof.batch.manifest import BadJob, Job
+from pathproof.batch.scheduler import Cluster
 from pathproof.batch.stages import Record
+from pathproof.measure.store import Store
 from pathproof.report.diagnostics import as_user_error
 
 Value = TypeVar("Value")
@@ -51,7 +52,7 @@ class Runner:
             return self._journal.done[key] | {"resumed": True}
         # A job's own rules are files, which workers cannot read.
         if cluster is None or job.is_split or settings.rules:
-            record = self._here(job, partial(stages.analyse, settings, self._scheduler))
+            record = self._here(job, partial(stages.analyse, settings, self._scheduler, Store.find().folder))
         else:
             program = self._here(job, partial(stages.read, settings))
             result = cluster.run(partial(stages.prove, program, settings.options), job.limits)

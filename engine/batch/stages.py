@@ -1,56 +1,71 @@
-"""What a job does. Each function runs in a process of its own, and only `prove` may run on another machine."""
+"""What a job does. Each function runs in a process of its own, and only `prove` may run on another machine.
+
+The process that hands out the jobs imports this too, so each function imports the slow modules itself.
+"""
 
 import pickle
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from pathproof.analysis import Analysis
 from pathproof.batch.cluster import proof_executor
 from pathproof.facts.compilation import Compilation
-from pathproof.facts.ir import Unit
 from pathproof.facts.program import Program
 from pathproof.model import Result
 from pathproof.options import Options
-from pathproof.report.publish import check_destination, tailor, write_report
 from pathproof.settings import Settings
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from pathproof.analysis import Analysis
 
 Record = dict[str, Any]
 
 
-def analyse(settings: Settings, scheduler: str | None) -> Record:
+def analyse(settings: Settings, scheduler: str | None, store: Path) -> Record:
     """The whole job. With a scheduler, its proofs are spread over the cluster."""
-    check_destination(settings)
     with proof_executor(scheduler) as executor:
-        analysis = Analysis(settings.compilations(), settings.options, executor=executor)
+        analysis = _start(settings, executor, store)
         return _report(analysis.result, analysis.program, settings)
 
 
 def read(settings: Settings) -> bytes:
     """All that needs the compiler and the files."""
-    check_destination(settings)
-    compilations = settings.compilations()
-    units = Analysis(compilations, settings.options).program.units
-    return pickle.dumps((compilations, units))
+    analysis = _start(settings)
+    return pickle.dumps((analysis.compilations, analysis.program.units, analysis.program.contracts))
 
 
-def prove(program: bytes, options: Options) -> bytes:
-    compilations, units = _unpack(program)
+def prove(packed: bytes, options: Options) -> bytes:
+    from pathproof.analysis import Analysis
+
+    compilations, program = _unpack(packed)
     analysis = Analysis(compilations, replace(options, jobs=1))
-    analysis.program = Program(units)
+    analysis.program = program
     return pickle.dumps(analysis.result)
 
 
-def report(program: bytes, result: bytes, settings: Settings) -> Record:
-    return _report(pickle.loads(result), Program(_unpack(program)[1]), settings)
+def report(packed: bytes, result: bytes, settings: Settings) -> Record:
+    return _report(pickle.loads(result), _unpack(packed)[1], settings)
 
 
-def _unpack(program: bytes) -> tuple[Sequence[Compilation], Sequence[Unit]]:
-    compilations, units = pickle.loads(program)
-    return compilations, units
+def _start(settings: Settings, executor: "Executor | None" = None, store: Path | None = None) -> "Analysis":
+    from pathproof.analysis import Analysis
+    from pathproof.report.publish import check_destination
+
+    check_destination(settings)
+    return Analysis(settings.compilations(), settings.options, executor=executor, store=store)
+
+
+def _unpack(packed: bytes) -> tuple[Sequence[Compilation], Program]:
+    compilations, units, contracts = pickle.loads(packed)
+    return compilations, Program(units, contracts)
 
 
 def _report(result: Result, program: Program, settings: Settings) -> Record:
+    from pathproof.report.publish import tailor, write_report
+
     result = tailor(result, program, settings)
     if settings.output:
         write_report(result, program, settings)

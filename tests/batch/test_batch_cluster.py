@@ -51,6 +51,8 @@ def test_a_cluster_gives_the_local_results_even_when_a_worker_is_killed(pathproo
     address, workers = cluster
     write("other.c", GAUGE.replace("< 5", "< 50") + GAUGE.replace("gauge", "again"))
     jobs = {"a": ("gauge.c", "false"), "b": ("other.c", "false"), "split": ("other.c", "true")}
+    write("stubbed.c", "#include <stdio.h>\nint f(void) { return getchar() > 300 ? 1 : 0; }\n")
+    jobs["stubbed"] = ("stubbed.c", 'false\nstubs = ["getchar"]')
     table = '[[job]]\nname = "{0}"\nsources = ["{1}"]\nsplit = {2}\noutput = "{0}.json"\n'
     write("jobs.toml", "".join(table.format(name, *job) for name, job in jobs.items()))
 
@@ -61,14 +63,14 @@ def test_a_cluster_gives_the_local_results_even_when_a_worker_is_killed(pathproo
         return reports
 
     local, local_reports = pathproof("batch", "jobs.toml"), take_reports()
-    assert local.status == 0
+    assert (local.status, local_reports[-1]["patterns"]) == (0, [])
     with ThreadPoolExecutor() as pool:
         killed = pool.submit(lambda: wait_for(lambda: [each for each in workers if each.children()])[0].kill())
         remote = pathproof("batch", "jobs.toml", "--scheduler", address)
         killed.result()
     assert (remote.status, remote.out, take_reports()) == (0, local.out, local_reports)
     assert pathproof("analyze", "other.c", "--scheduler", address, "--format", "json").json == local_reports[1]
-    monkeypatch.setattr("pathproof.batch.cluster.version", lambda _: str(os.getpid()))
+    monkeypatch.setattr("pathproof.batch.scheduler.version", lambda _: str(os.getpid()))
     assert "install pathproof" in pathproof("batch", "jobs.toml", "--scheduler", address).err
 
 

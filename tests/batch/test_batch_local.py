@@ -101,3 +101,23 @@ def test_a_manifest_that_names_no_clear_jobs_is_refused(pathproof, text, complai
     outcome = pathproof("batch", write("jobs.toml", text))
     assert (outcome.status, outcome.out) == (1, "")
     assert complaint in outcome.err
+
+
+def test_a_manifest_as_windows_saves_it_with_spaces_and_accents_in_paths(pathproof):
+    write("mes tâches/code source/jauge é.c", GAUGE)
+    text = '# Grüße\n[[job]]\n\tname = "é"\nsources = ["code source"]\noutput = "résultats/a b.json"'
+    Path("mes tâches/la nuit.toml").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    record = records(pathproof("batch", "mes tâches/la nuit.toml"))["é"]
+    assert record["summary"] == pathproof("analyze", "gauge.c", "--format", "json").json["summary"]
+    written = json.loads(Path("mes tâches/résultats/a b.json").read_bytes())
+    assert written["obligations"][0]["steps"][0]["file"] == "code source/jauge é.c"
+
+
+def test_a_journal_that_is_damaged_or_cannot_be_written_fails_no_job(pathproof, monkeypatch):
+    jobs = manifest(good='sources = ["gauge.c"]', unfinished="")
+    first = records(pathproof("batch", jobs))
+    [journal] = Path(".pathproof").glob("batch*")
+    journal.write_bytes(b'7\n\xff\0\n{"good')
+    assert records(pathproof("batch", jobs)) == first
+    monkeypatch.setenv("PATHPROOF_DIR", "gauge.c/store")
+    assert records(pathproof("batch", jobs)) == first
