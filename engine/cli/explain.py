@@ -2,21 +2,19 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 from pathlib import Path
 
 from pathproof.cli.progress import analysing
+from pathproof.cli.questions import add_output_options, layout_of, program_in_question
 from pathproof.cli.shared import add_analysis_options, add_source_options, settings_of
-from pathproof.facts.compilation import Compilation
 from pathproof.facts.errors import UserError
-from pathproof.measure.store import Store
-from pathproof.settings import Settings
 
 EXAMPLES = """
     pathproof explain parser.c:120                 every obligation on that line
     pathproof explain db35a6763936 -p build        an obligation, or a pattern, by the id in a report
     pathproof explain src/ --path 'f.c:12:true f.c:30 ... g.c:7:false'
 """
+_LAYOUTS = ("text", "json")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -26,9 +24,7 @@ def configure(parser: ArgumentParser) -> None:
     steps = "can this path run? Steps are FILE:LINE[:COLUMN][:OUTCOME]. Each comes later in the same call, or after"
     steps += " `...` at any later time, `next` with no decision between, `calls` in a callee, `returns` in a caller"
     add("--path", metavar="STEPS", help=steps)
-    formats = "default: what the suffix of -o suggests, or text"
-    add("--format", dest="layout", choices=("text", "json"), help=formats)
-    add("-o", "--output", dest="file", type=Path, metavar="FILE", help="write to this file")
+    add_output_options(add, _LAYOUTS)
     add("--all", action="store_true", default=None, help="cut no list short, and find a path for every open obligation")
     add_analysis_options(parser)
 
@@ -46,8 +42,7 @@ def run(arguments: Namespace) -> int:
     subject = str(arguments.sources.pop(0)) if arguments.path is None else ""
     settings = settings_of(arguments)
     check_output(arguments.file, is_folder=False)
-    is_given = bool(arguments.sources or arguments.build)
-    compilations, store = program_in_question(settings, _files_named(subject, arguments.path), is_given)
+    compilations, store = program_in_question(arguments, settings, _files_named(subject, arguments.path))
     status = 0
     with analysing(settings, compilations) as analysis:
         if arguments.path is None:
@@ -58,7 +53,7 @@ def run(arguments: Namespace) -> int:
             answer = check_path(analysis, arguments.path)
             record, lines = path_record(answer), path_lines(answer)
     with open_output(arguments.file) as out:
-        if arguments.layout == "json" or (not arguments.layout and arguments.file and arguments.file.suffix == ".json"):
+        if layout_of(arguments, _LAYOUTS) == "json":
             print(json.dumps(record, indent=1), file=out)
         else:
             print_lines(console_for(out), lines)
@@ -72,15 +67,3 @@ def _files_named(subject: str, path: str | None) -> tuple[Path, ...]:
 
     named = [read_subject(subject)] if path is None else [each.place for each in read_path(path)]
     return tuple(Path(each.file) for each in named if not isinstance(each, str))
-
-
-def program_in_question(
-    settings: Settings, named: tuple[Path, ...], is_given: bool
-) -> tuple[list[Compilation], Store | None]:
-    """What the command line gives; or what the store recorded; or the project's sources; or the files in question."""
-    store = Store.find()
-    if not is_given and (built := store.compilations()):
-        return built, store
-    if not settings.sources and not settings.build:
-        settings = replace(settings, sources=named)
-    return settings.compilations(), None

@@ -11,8 +11,8 @@ from pathlib import Path
 from threading import Event
 from time import monotonic
 
-from pathproof.cli.explain import program_in_question
 from pathproof.cli.progress import analysing, show_progress
+from pathproof.cli.questions import given_program, program_in_question
 from pathproof.cli.shared import (
     add_analysis_options,
     add_report_options,
@@ -20,7 +20,8 @@ from pathproof.cli.shared import (
     number_option,
     settings_of,
 )
-from pathproof.facts.compilation import Compilation, display_path
+from pathproof.facts.compilation import SUITE_MARKER, Compilation, display_path
+from pathproof.facts.errors import UserError
 from pathproof.measure.store import Store
 from pathproof.settings import Settings
 from pathproof.wording import counted
@@ -72,7 +73,7 @@ def run(arguments: Namespace) -> int:
     check_destination(settings)
     check_suite_folder(suite)
     named = tuple(Path(each.file) for each in subjects if not isinstance(each, str))
-    compilations, is_measured = _program(settings, store, named, bool(arguments.sources or arguments.build))
+    compilations, is_measured = _program(arguments, settings, named, suite)
     with analysing(settings, compilations) as analysis:
         names = {name for each in subjects for name in named_obligations(analysis, analysis.routes, each)}
         result = add_coverage(analysis, compilations, store) if is_measured else analysis.result
@@ -94,17 +95,29 @@ def run(arguments: Namespace) -> int:
 
 
 def _program(
-    settings: Settings, store: Store, named: tuple[Path, ...], is_given: bool
+    arguments: Namespace, settings: Settings, named: tuple[Path, ...], suite: Path
 ) -> tuple[list[Compilation], bool]:
     """The compilations, and whether tests were measured on them. A file that `run` built is taken as it was built."""
-    found, measured = program_in_question(settings, named, is_given)
+    found, measured = program_in_question(arguments, settings, named)
+    if measured and any(map(_is_generated, found)) and (settings.sources or settings.build or named):
+        found, measured = given_program(settings, named), None
+    if test := next(filter(_is_generated, found), None):
+        remedy = "name your own sources: pathproof generate SOURCES"
+        raise UserError("usage", "this generated file is no part of the program", remedy, display_path(test.file))
     if measured:
         return found, True
-    files = {each.file.resolve() for each in found}
-    same = [each for each in store.compilations() if each.file.resolve() in files]
+    built, files = Store.find().compilations(), {each.file.resolve() for each in found}
+    # What the suite covered must stay in the one that replaces it.
+    if any(each.file.resolve().parent == suite.resolve() for each in built):
+        return found, False
+    same = [each for each in built if each.file.resolve() in files]
     if {each.file.resolve() for each in same} == files and (not settings.flags or same == found):
         return same, True
     return found, False
+
+
+def _is_generated(compilation: Compilation) -> bool:
+    return (compilation.file.parent / SUITE_MARKER).exists()
 
 
 @contextmanager
@@ -119,5 +132,9 @@ def _interruptible() -> Iterator[Callable[[], bool]]:
     before = signal.signal(signal.SIGINT, note)
     try:
         yield pressed.is_set
+    except UserError:
+        if pressed.is_set():
+            raise KeyboardInterrupt from None  # The signal has ended a compiler too, which is no fault of the code.
+        raise
     finally:
         signal.signal(signal.SIGINT, before)

@@ -22,9 +22,10 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from pathproof.graphs import call_graph, flow_graphs, to_dot
-    from pathproof.report.publish import open_output
+    from pathproof.report.publish import check_output, open_output
 
     settings = settings_of(arguments)
+    check_output(arguments.file, is_folder=False)
     with analysing(settings) as analysis:
         drawn = [
             to_dot(each) for name in settings.functions for each in flow_graphs(analysis, name, arguments.patterns)

@@ -1,10 +1,9 @@
 """pathproof predict"""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
-from pathproof.cli.explain import program_in_question
 from pathproof.cli.progress import analysing
+from pathproof.cli.questions import add_output_options, layout_of, program_in_question
 from pathproof.cli.shared import add_analysis_options, add_source_options, settings_of
 
 EXAMPLES = """
@@ -19,8 +18,7 @@ def configure(parser: ArgumentParser) -> None:
     add_source_options(parser)
     add_analysis_options(parser)
     add = parser.add_argument_group("the ranking").add_argument
-    add("--format", dest="layout", choices=_LAYOUTS, help="default: what the suffix of -o suggests, or text")
-    add("-o", "--output", dest="file", type=Path, metavar="FILE", help="write to this file")
+    add_output_options(add, _LAYOUTS)
     add("--all", action="store_true", default=None, help="in text, list the middle of the ranking too")
 
 
@@ -33,14 +31,13 @@ def run(arguments: Namespace) -> int:
 
     settings = settings_of(arguments)
     check_output(arguments.file, is_folder=False)
-    compilations, store = program_in_question(settings, (), bool(arguments.sources or arguments.build))
+    compilations, store = program_in_question(arguments, settings)
     with analysing(settings, compilations) as analysis:
         whole = all_verdicts(analysis, store)
     result = tailor(whole, analysis.program, settings)
     by_id = chances(result.obligations)
     unknown = [each for each in result.obligations if each.verdict is Verdict.UNKNOWN and not each.is_excused]
-    suffix = arguments.file.suffix[1:] if arguments.file else ""
-    layout = arguments.layout or (suffix if suffix in _LAYOUTS else "text")
+    unknown.sort(key=lambda each: by_id[each.id])
     with open_output(arguments.file) as out:
-        write_ranking(sorted(unknown, key=lambda each: by_id[each.id]), by_id, layout, out, settings.all)
+        write_ranking(unknown, by_id, layout_of(arguments, _LAYOUTS), out, settings.all)
     return 0

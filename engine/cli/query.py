@@ -3,12 +3,10 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
 from functools import cache
-from pathlib import Path
-from typing import TextIO
 
 from pathproof.cli.progress import show_progress
+from pathproof.cli.questions import add_output_options, layout_of
 from pathproof.cli.shared import add_analysis_options, add_source_options, settings_of
 from pathproof.facts.compilation import Compilation, display_path
 from pathproof.facts.errors import UserError
@@ -20,6 +18,7 @@ EXAMPLES = """
     pathproof query -p build -e 'verdict(Id, "infeasible"), obligation_step(Id, 0, _, Start)'
     pathproof query -p build --rules my_query.dl -o rows.csv
 """
+_LAYOUTS = ("text", "csv", "json")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,16 +28,16 @@ def configure(parser: ArgumentParser) -> None:
     add("-e", "--expression", dest="expressions", action="append", default=[], metavar="RULE", help=forms)
     measured = "instead of SOURCES, take what `pathproof run` built, with the coverage of its tests"
     add("--measured", action="store_true", help=measured)
-    formats = "default: what the suffix of -o suggests, or text"
-    add("--format", dest="layout", choices=("text", "csv", "json"), help=formats)
-    add("-o", "--output", dest="file", type=Path, metavar="FILE", help="write to this file")
+    add_output_options(add, _LAYOUTS)
     add_analysis_options(parser)
 
 
 def run(arguments: Namespace) -> int:
     from pathproof.query import ask, expressions, output
+    from pathproof.report.publish import check_output, open_output
 
     settings = settings_of(arguments)
+    check_output(arguments.file, is_folder=False)
     store = Store.find() if arguments.measured else None
     if store and (arguments.sources or arguments.build):
         raise UserError("usage", "--measured takes its files from the store", "leave out SOURCES and -p")
@@ -51,9 +50,9 @@ def run(arguments: Namespace) -> int:
             raise
         _show_in_expressions(error, arguments.expressions)
         return 1
-    layout = arguments.layout or (arguments.file.suffix[1:] if arguments.file else "text")
+    layout = layout_of(arguments, _LAYOUTS)
     single = output.only_answer(answers) if layout == "csv" else None
-    with _open(arguments.file) as out:
+    with open_output(arguments.file) as out:
         if single:
             output.write_csv(single, out)
         elif layout == "json":
@@ -68,13 +67,6 @@ def _built(store: Store) -> list[Compilation]:
         return found
     remedy = "build and test under `pathproof run` first"
     raise UserError("nothing-compiled", "no C file has been compiled with probes", remedy, display_path(store.folder))
-
-
-def _open(file: Path | None) -> AbstractContextManager[TextIO]:
-    if file is None or str(file) == "-":
-        return nullcontext(sys.stdout)
-    file.parent.mkdir(parents=True, exist_ok=True)
-    return file.open("w", encoding="utf-8", newline="")
 
 
 def _show_in_expressions(error: UserError, expressions: Sequence[str]) -> None:

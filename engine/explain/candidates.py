@@ -10,10 +10,10 @@ import networkx as nx
 
 from pathproof.analysis import Analysis
 from pathproof.explain.readings import ANY_GAP, ENTERS, SAME_CALL
-from pathproof.facts.ir import Branch
 from pathproof.facts.program import Kind, Point
 from pathproof.model import Step
 from pathproof.routes import HIDDEN, Demand, Gap, Route, Waypoint
+from pathproof.walking import killers_of, successors
 
 PATHS_TRIED = 12
 _START = -1
@@ -75,12 +75,8 @@ def _walks(points: dict[int, Point], route: Route) -> list[_Walk]:
 
 def _legs(points: dict[int, Point], origin: int, end: Waypoint) -> Iterator[_Walk]:
     """The shortest ways between two points of one activation. Their routes leave each loop free to go round."""
-    body = points[origin].body
-    killers = end.gap.avoids | end.gap.implies_no
-    gap = Gap(f"towards {end.gap.name}", SAME_CALL.demands, implies_no=killers)
-    if Demand.NO_DECISION in end.gap.demands:
-        killers |= set(body.decided.values()) - {body.decided.get(origin)}
-    graph = _graph_of_choices(points, origin, end.point, killers)
+    gap = Gap(f"towards {end.gap.name}", SAME_CALL.demands, implies_no=end.gap.avoids | end.gap.implies_no)
+    graph = _graph_of_choices(points, origin, end.point, killers_of(points, origin, end.gap, end.point))
     if end.point in graph:
         ends_in_condition = points[end.point].kind is Kind.OUTCOME
         for path in islice(nx.shortest_simple_paths(graph, _START, end.point, weight="predicates"), PATHS_TRIED):
@@ -103,7 +99,7 @@ def _graph_of_choices(points: dict[int, Point], origin: int, end: int, killers: 
     pending = [(_START, origin)]
     while pending:
         vertex, start = pending.pop()
-        seen, ahead = set(), _successors(points, start)
+        seen, ahead = set(), successors(points, start)
         while ahead:
             if (point := ahead.pop()) in seen or (point in killers and point != end):
                 continue
@@ -113,20 +109,5 @@ def _graph_of_choices(points: dict[int, Point], origin: int, end: int, killers: 
                     pending.append((point, point))
                 graph.add_edge(vertex, point, predicates=int(points[point].kind is Kind.DECIDED))
             else:
-                ahead += _successors(points, point)
+                ahead += successors(points, point)
     return graph
-
-
-def _successors(points: dict[int, Point], number: int) -> list[int]:
-    body, at, kind, index = points[number]
-    node = body.function.nodes[at]
-    if number in body.decided:
-        return [body.decided[number]]
-    if kind in (Kind.OUTCOME, Kind.DECIDED):
-        return [body.starts[node.successors[index]]]
-    if kind is Kind.ACTION and isinstance(node.action, Branch):
-        return [body.outcome(at, each) for each in range(len(node.successors))]
-    following = points.get(number + 1)
-    if following and following.kind in (Kind.LOAD, Kind.ACTION, Kind.RESULT):
-        return [number + 1]
-    return [body.starts[each] for each in node.successors]

@@ -9,7 +9,7 @@ from pathproof.explain.paths import PathVerdict
 from pathproof.explain.subjects import Explanation
 from pathproof.model import NOWHERE, Notice, Obligation, Pattern, PatternClass, Step, Verdict
 from pathproof.report.diagnostics import Excerpts, Mark, headline, plain
-from pathproof.report.phrases import CAUSES, describe, describe_step, place_of, steps_to_show
+from pathproof.report.phrases import CAUSES, describe, describe_step, place_of, place_of_notice, steps_to_show
 from pathproof.report.terminal import contradiction, generated_input, marks_of
 from pathproof.wording import counted
 
@@ -124,6 +124,4 @@ def _rest(obligations: Sequence[Obligation], most: int | None) -> Iterator[Text]
 
 
 def _warnings(notices: Sequence[Notice]) -> Iterator[Text]:
-    for each in notices:
-        place = place_of(NOWHERE._replace(file=each.file or "", line=each.line or 0))
-        yield headline(place, "warning", each.message, each.slug)
+    return (headline(place_of_notice(each), "warning", each.message, each.slug) for each in notices)

@@ -9,6 +9,7 @@ from time import monotonic, sleep
 from typing import NamedTuple
 
 from pathproof.analysis import Progress
+from pathproof.facts.errors import UserError
 from pathproof.generate.faults import Fault
 from pathproof.generate.fitting import Fitted, fit
 from pathproof.generate.goals import Goals
@@ -173,6 +174,9 @@ class Campaign:
 
     def _judge(self, station: Station, inputs: Sequence[bytes], keeps_all: bool = False) -> None:
         judgement = replay(station, inputs, self._wait_for_all if keeps_all else self._wait_for_replays)
+        if keeps_all and not judgement.is_whole:
+            cause = "the replay of the stored inputs was cut short, so they and the suite are left as they were"
+            raise UserError("no-driver", cause, "check the free memory, and the free space for temporary files")
         # One that covers nothing new may still make a smaller suite, so long as it was found for something.
         tests = [Test(each, self._goals.shown_by(each.marks)) for each in judgement.passed]
         tests = [each for each in tests if keeps_all or self._goals.is_news(each.covers)]

@@ -52,8 +52,9 @@ def generate(analysis: Analysis, request: Request, store: Store, progress: Progr
         campaign.run(earlier, scratch.folder)
     progress("writing tests", 0, 1)
     cases = choose_cases(campaign.tests, campaign.faults.values(), surface)
-    shelf.keep(Kept(each.shown, each.obligations, each.home.unit) for each in cases)
-    write_suite(request.suite, cases, goals.obligations, surface, request.libraries)
+    with shelf.locked():
+        shelf.keep(Kept(each.shown, each.obligations, each.home.unit) for each in cases)
+        write_suite(request.suite, cases, goals.obligations, surface, request.libraries)
     result = shelf.add_to(result)
     result.notices = [*result.notices, *sorted(campaign.notices)]
     if surface.uncallable and goals.open:

@@ -13,6 +13,7 @@ from pathproof.measure.store import Probes, Store
 from pathproof.measure.table import plans_of, write_table
 from pathproof.model import Obligation, Verdict
 from pathproof.routes import Gap, Route, Waypoint
+from pathproof.walking import nearest_callers
 
 _NO_GAP = Gap("")
 
@@ -91,18 +92,8 @@ class Goals:
         ]
 
     def _callers(self, body: Body) -> list[Body]:
-        """With the function itself, nearest first."""
-        found, seen = [body], {body}
-        for each in found:
-            calls = self._analysis.knowledge.callers.get(each.number, ())
-            new = [
-                caller
-                for caller in dict.fromkeys(self._program.points[call].body for call in calls)
-                if caller not in seen
-            ]
-            found += new
-            seen.update(new)
-        return found
+        knowledge = self._analysis.knowledge
+        return [knowledge.bodies[each] for each in nearest_callers(knowledge, body.number)]
 
     def _near(self, number: int) -> list[int]:
         if (point := self._program.points.get(number)) is None:

@@ -27,6 +27,7 @@ class Passed(NamedTuple):
 class Judgement(NamedTuple):
     passed: list[Passed]
     faults: list[Fault]
+    is_whole: bool = True  # Both replays came to the last input.
 
 
 def replay(station: Station, inputs: Sequence[bytes], wait: Callable[[Sequence[Driver]], None]) -> Judgement:
@@ -36,13 +37,15 @@ def replay(station: Station, inputs: Sequence[bytes], wait: Callable[[Sequence[D
         return Judgement([], [])
     drivers = [station.start(Job(list(forms), _MOST_STEPS, _MOST_MILLISECONDS, fill=fill)) for fill in _FILLS]
     wait(drivers)
+    runs = [each.finish() for each in drivers]
     passed, failed = [], []
-    for (packed, fitted), one, other in zip(forms.items(), *(each.finish() for each in drivers), strict=False):
+    for (packed, fitted), one, other in zip(forms.items(), *runs, strict=False):
         if fault := next((each for each in (one, other) if each.outcome is not Outcome.FINISHED), None):
             failed.append((fitted, fault))
         elif (one.has_exited, len(one.results)) == (other.has_exited, len(other.results)):
             passed.append(_agreed(fitted, packed, one, other))
-    return Judgement(passed, describe_faults(station.executable, station.compilation, failed))
+    faults = describe_faults(station.executable, station.compilation, failed)
+    return Judgement(passed, faults, all(len(each) == len(forms) for each in runs))
 
 
 def _agreed(fitted: Fitted, packed: bytes, one: Run, other: Run) -> Passed:

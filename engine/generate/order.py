@@ -6,10 +6,10 @@ from enum import StrEnum
 from functools import cache
 
 from pathproof.analysis import Analysis
-from pathproof.explain.candidates import _successors
 from pathproof.facts.program import Kind
 from pathproof.model import Verdict
 from pathproof.prove.knowledge import Knowledge
+from pathproof.walking import successors
 
 _POINTS_IN_ALL, _FEWEST_POINTS, _MOST_POINTS = 3_000_000, 200, 20_000
 
@@ -38,7 +38,7 @@ class Distances:
         self._dead = dead
         self._earlier: dict[int, list[int]] = defaultdict(list)
         for number in points:
-            for successor in _successors(points, number):
+            for successor in successors(points, number):
                 if number not in knowledge.never_returns:
                     self._earlier[successor].append(number)
         self._callers = dict(knowledge.callers)

@@ -1,17 +1,23 @@
 """Generated inputs in the store, and the verdicts that they give to later reports."""
 
+import fcntl
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pathproof.analysis import Analysis
 from pathproof.facts.errors import UserError
 from pathproof.generate.inputs import Input, from_record
 from pathproof.measure.store import Store, write_whole
 from pathproof.model import GeneratedInput, Notice, Result, Verdict
+from pathproof.options import built_in_criteria
+
+if TYPE_CHECKING:
+    from pathproof.analysis import Analysis
 
 FORMAT = 1
 
@@ -22,38 +28,83 @@ class Kept(NamedTuple):
     home: int  # The compilation at whose end its test stands.
 
 
+class _Basis(NamedTuple):
+    """Digests of what a replay rested on. Older files lack the last two."""
+
+    program: str
+    contracts: list[str] | None  # Stubs keep them.
+    rules: str | None  # They say what the user's own obligations mean.
+
+    def holds_under(self, now: "_Basis") -> bool:
+        is_allowed = self.contracts is None or set(now.contracts or ()) <= set(self.contracts)
+        return self.program == now.program and is_allowed
+
+
 class Shelf:
     """A folder for the same files and entries, with a file for each choice of obligations."""
 
-    def __init__(self, analysis: Analysis, store: Store) -> None:
+    def __init__(self, analysis: "Analysis", store: Store) -> None:
         options, self._analysis = analysis.options, analysis
         files = [str(each.file.resolve()) for each in analysis.compilations]
-        self._folder = store.folder / "generated" / _digest(files, sorted(options.entries), options.unit)
+        self._folder = folder_of(store) / _digest(files, sorted(options.entries), options.unit)
         self._own = self._folder / f"{_digest(sorted(analysis.criteria), sorted(options.functions))}.json"
+        self._handed_out: set[str] = set()
 
-    @property
-    def _program(self) -> str:
-        analysis = self._analysis
-        return _digest(
-            [each.digest for each in analysis.program.units], [each.command for each in analysis.compilations]
+    @cached_property
+    def _basis(self) -> _Basis:
+        analysis, program = self._analysis, self._analysis.program
+        return _Basis(
+            _digest([each.digest for each in program.units], [each.command for each in analysis.compilations]),
+            sorted(_digest(name, each) for name, each in program.contracts.items() if each),
+            _digest(sorted(each.read_bytes() for each in analysis.options.datalog_files)),
         )
-
-    def keep(self, kept: Iterable[Kept]) -> None:
-        inputs = [each._asdict() | {"obligations": names, "home": home} for each, names, home in kept]
-        write_whole(self._own, json.dumps({"format": FORMAT, "program": self._program, "inputs": inputs}).encode())
 
     def inputs(self) -> list[tuple[int, Input]]:
         """With their homes. Also those of an older version of the program, which a replay can judge again."""
-        return [(each.home, from_record(each.shown.record)) for _, kept in self._files() for each in kept]
+        found = [each for _, kept in self._files() for each in kept]
+        self._handed_out = {each.shown.name for each in found}
+        return [(each.home, from_record(each.shown.record)) for each in found]
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """No other run writes its inputs or its suite meanwhile."""
+        self._folder.parent.mkdir(parents=True, exist_ok=True)
+        with (self._folder.parent / ".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    def keep(self, found: Iterable[Kept]) -> None:
+        kept = {each.shown.name: each for each in found}
+        for old in list(self._still_needed({name for each in kept.values() for name in each.obligations})):
+            new = kept.get(old.shown.name, old._replace(obligations=()))
+            kept[old.shown.name] = new._replace(obligations=sorted({*new.obligations, *old.obligations}))
+        inputs = [each._asdict() | {"obligations": names, "home": home} for each, names, home in kept.values()]
+        write_whole(self._own, json.dumps({"format": FORMAT, **self._basis._asdict(), "inputs": inputs}).encode())
+
+    def _still_needed(self, settled: Collection[str]) -> Iterator[Kept]:
+        """Stored inputs that run more than the new ones do, or that another run has added meanwhile."""
+        if self._own.exists():
+            basis, kept = _read(self._own)
+            for each in kept:
+                left = [name for name in each.obligations if name not in settled and basis == self._basis]
+                if left or each.shown.name not in self._handed_out:
+                    yield each._replace(obligations=left)
 
     def add_to(self, result: Result) -> Result:
         if not (files := list(self._files())):
             return result
-        program = self._program
-        if not (current := [kept for own, kept in files if own == program]):
+        if not (current := [(basis, kept) for basis, kept in files if basis.holds_under(self._basis)]):
             message = "left out the inputs for another version of this program; `pathproof generate` replays them"
             return replace(result, notices=[*result.notices, Notice("stale-inputs", message)])
-        ran = {name: shown for kept in reversed(current) for shown, names, _ in kept for name in names}
+        built_in = built_in_criteria()
+        own = {each.id for each in result.obligations if each.criterion not in built_in}
+        ran = {
+            name: shown
+            for basis, kept in reversed(current)
+            for shown, names, _ in kept
+            for name in names
+            if name not in own or basis.rules in (None, self._basis.rules)
+        }
         obligations = [
             replace(each, verdict=Verdict.FEASIBLE, input=ran[each.id].name)
             if each.id in ran and each.verdict is not Verdict.COVERED
@@ -63,25 +114,30 @@ class Shelf:
         inputs = {each.input: ran[each.id] for each in obligations if each.input}
         return replace(result, obligations=obligations, inputs=dict(sorted(inputs.items())))
 
-    def _files(self) -> Iterator[tuple[str, list[Kept]]]:
+    def _files(self) -> Iterator[tuple[_Basis, list[Kept]]]:
         for path in sorted(self._folder.glob("*.json"), key=lambda each: (each != self._own, each)):
             yield _read(path)
 
 
-def add_feasible(result: Result, analysis: Analysis, store: Store) -> Result:
+def folder_of(store: Store) -> Path:
+    return store.folder / "generated"
+
+
+def add_feasible(result: Result, analysis: "Analysis", store: Store) -> Result:
     """Marks what stored inputs ran in this very program, under these entries."""
     return Shelf(analysis, store).add_to(result)
 
 
-def _read(path: Path) -> tuple[str, list[Kept]]:
+def _read(path: Path) -> tuple[_Basis, list[Kept]]:
     remedy = "remove it, and run `pathproof generate` again"
     try:
         content = json.loads(path.read_bytes())
         if content["format"] != FORMAT:
             cause = f"these inputs have format {content['format']}, and this pathproof reads format {FORMAT}"
             raise UserError("bad-store", cause, remedy, str(path))
-        return content["program"], list(map(_kept, content["inputs"]))
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        basis = _Basis(content["program"], content.get("contracts"), content.get("rules"))
+        return basis, list(map(_kept, content["inputs"]))
+    except (ValueError, LookupError, TypeError, AttributeError):
         raise UserError("bad-store", "this file of generated inputs is damaged", remedy, str(path)) from None
 
 

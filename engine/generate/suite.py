@@ -13,8 +13,9 @@ from pathproof.generate.c_text import comment_text, identifier, render
 from pathproof.generate.selection import Case
 from pathproof.generate.surface import Home, Surface
 from pathproof.measure.compile import for_probes, target_only
-from pathproof.model import NOWHERE, Obligation
-from pathproof.report.phrases import describe, place_of
+from pathproof.measure.store import write_whole
+from pathproof.model import Obligation
+from pathproof.report.phrases import describe, place_of_notice
 
 _MOST_DESCRIBED = 6
 _IDS_ON_A_LINE = 8
@@ -43,14 +44,18 @@ def write_suite(
     libraries: Sequence[str],
 ) -> None:
     check_suite_folder(folder)
-    folder.mkdir(parents=True, exist_ok=True)
     files = _Suite(folder.resolve(), surface, libraries).files(cases, obligations)
+    folder.mkdir(parents=True, exist_ok=True)
     marker = folder / SUITE_MARKER
-    for name in marker.read_text().split() if marker.exists() else ():
-        (folder / Path(name).name).unlink(missing_ok=True)
-    marker.write_text("".join(f"{name}\n" for name in files))
+    marker.touch()
+    old = {Path(name).name for name in marker.read_text().split()} - files.keys()
+    # Wherever this stops, each file is whole, and the marker lists all that a later run must clear away.
+    write_whole(marker, "".join(f"{name}\n" for name in (*files, *sorted(old))).encode())
     for name, text in files.items():
-        (folder / name).write_text(text, errors="surrogateescape")
+        write_whole(folder / name, text.encode(errors="surrogateescape"))
+    for name in old:
+        (folder / name).unlink(missing_ok=True)
+    write_whole(marker, "".join(f"{name}\n" for name in files).encode())
 
 
 class _Suite:
@@ -132,9 +137,7 @@ def _for_recipe(words: Sequence[str]) -> str:
 
 def _purpose(case: Case, obligations: Mapping[str, Obligation]) -> list[str]:
     if fault := case.shown.fault:
-        return [
-            f"Leads to {fault.message} at {place_of(NOWHERE._replace(file=fault.file or '?', line=fault.line or 0))}."
-        ]
+        return [f"Leads to {fault.message} at {place_of_notice(fault) if fault.file else '?'}."]
     own = sorted((obligations[name] for name in case.obligations), key=lambda each: (len(each.steps), each.start))
     lines = [f"{each.id}  {each.criterion}  {describe(each)}" for each in own[:_MOST_DESCRIBED]]
     rest = [each.id for each in own[_MOST_DESCRIBED:]]

@@ -81,7 +81,7 @@ class Knowledge:
     def _analysis(self) -> "Analysis":
         from pathproof.analysis import Analysis  # Slow to import, and a stored answer does not need it.
 
-        return Analysis(self._compilations, self._options, self._progress)
+        return Analysis(self._compilations, self._options, self._progress, store=Store.find().folder)
 
     def _keep(self, found: dict[str, list[Row]]) -> None:
         self._rows |= found
@@ -97,14 +97,9 @@ class Knowledge:
 
     def _prove(self) -> None:
         from pathproof.query.results import result_rows
+        from pathproof.verdicts import all_verdicts
 
-        if self._measured:
-            from pathproof.measure.coverage import add_coverage
-
-            result = add_coverage(self._analysis, self._compilations, self._measured)
-        else:
-            result = self._analysis.result
-        self._keep(result_rows(result, self._analysis.program))
+        self._keep(result_rows(all_verdicts(self._analysis, self._measured), self._analysis.program))
 
     def _cheap_and_missing(self) -> list[str]:
         derived = [name for name in vocabulary(self.rules) if not self.rules.relations[name].is_input]

@@ -2,11 +2,12 @@
 
 import csv
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import TextIO
 
 from pathproof.facts.errors import UserError
 from pathproof.query.answers import Answer, Cell, Location, holds_points
+from pathproof.report.csv_format import safe_cell
 from pathproof.wording import counted, printable
 
 _WIDEST_PADDING = 60
@@ -60,11 +61,8 @@ def write_csv(answer: Answer, out: TextIO) -> None:
     writer = csv.writer(out)
     endings = {True: ("_file", "_line", "_column", "_text"), False: ("",)}
     writer.writerow(each.name + ending for each in answer.columns for ending in endings[holds_points(each)])
-    writer.writerows([field for cell in row for field in _fields(cell)] for row in answer.rows)
+    writer.writerows([safe_cell(field) for cell in row for field in _fields(cell)] for row in answer.rows)
 
 
-def _fields(cell: Cell) -> Iterator[int | str]:
-    for field in (cell.file, cell.line, cell.column, _text(cell)) if isinstance(cell, Location) else (cell,):
-        # A spreadsheet runs a cell such as `-x > 0` as a formula, unless an apostrophe leads it.
-        is_formula = isinstance(field, str) and field.lstrip().startswith(("=", "+", "-", "@"))
-        yield "'" * is_formula + printable(field) if isinstance(field, str) else field
+def _fields(cell: Cell) -> tuple[int | str, ...]:
+    return (cell.file, cell.line, cell.column, _text(cell)) if isinstance(cell, Location) else (cell,)

@@ -1,6 +1,5 @@
 """Cobertura XML, as coverage-04.dtd gives it. A folder is a package and a file is a class."""
 
-from importlib.metadata import version
 from pathlib import Path, PurePath
 from typing import TextIO
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -11,6 +10,8 @@ from pathproof.wording import printable
 
 
 def write_cobertura(files: dict[str, list[Line]], out: TextIO) -> None:
+    from importlib.metadata import version  # Slow to import.
+
     packages: dict[str, dict[str, list[Line]]] = {}
     for file, lines in files.items():
         if required := [line for line in lines if line.is_required]:

@@ -29,9 +29,9 @@ def write_csv(result: Result, out: TextIO) -> None:
             "; ".join(each.tests),
             each.input or "",
         )
-        writer.writerow(_as_text(cell) if isinstance(cell, str) else cell for cell in row)
+        writer.writerow(map(safe_cell, row))
 
 
-def _as_text(cell: str) -> str:
+def safe_cell(cell: str | int) -> str | int:
     """A spreadsheet runs a cell such as `-x > 0` as a formula, unless an apostrophe leads it."""
-    return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + printable(cell)
+    return cell if isinstance(cell, int) else "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + printable(cell)

@@ -6,8 +6,6 @@ from functools import cached_property
 from hashlib import sha256
 from typing import NamedTuple
 
-import networkx as nx
-
 from pathproof.facts.ir import ENTRY, Branch
 from pathproof.facts.program import Body, Kind, Point, Program
 from pathproof.model import Step
@@ -68,6 +66,8 @@ class Flow:
 
     @cached_property
     def _dominators(self) -> dict[Position, Position]:
+        import networkx as nx  # Slow to import, and only excuses by pattern need it.
+
         graph: nx.DiGraph[Position] = nx.DiGraph()
         graph.add_node(Position(ENTRY))
         for number, node in enumerate(self.function.nodes):

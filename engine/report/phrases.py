@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pathproof.model import Excuse, ExcuseState, Obligation, Pattern, Step, Unlisted
+from pathproof.model import NOWHERE, Excuse, ExcuseState, Notice, Obligation, Pattern, Step, Unlisted
 
 CAUSES = {
     "assigned-value": "an assigned value decides a condition",
@@ -25,6 +25,10 @@ _VERBS = {"node": "reach", "def": "define", "use": "use", "call": "call"}
 
 def place_of(step: Step) -> str:
     return ":".join(str(part) for part in (step.file, step.line, step.column) if part) or "pathproof"
+
+
+def place_of_notice(notice: Notice) -> str:
+    return place_of(NOWHERE._replace(file=notice.file or "", line=notice.line or 0))
 
 
 def describe_step(step: Step) -> str:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TextIO
 from urllib.parse import quote
@@ -27,6 +26,8 @@ _OTHER_RULES = {
 
 
 def write_sarif(result: Result, out: TextIO) -> None:
+    from importlib.metadata import version  # Slow to import.
+
     findings = [*_contradictions(result), *_excuses(result), *_patterns(result)]
     notices = [f"{each.message} [{each.slug}]" for each in result.notices]
     if len(findings) > MOST_RESULTS:

@@ -52,13 +52,31 @@ def test_a_change_of_options_is_seen(rows):
     assert rows("entry_function", "--entry", "touch") == ["touch"]
 
 
-def test_a_damaged_store_is_written_again(rows):
-    expected = rows("call_site")
-    stored = list(Path(".pathproof/query").glob("*/*.json"))
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[: len(data) // 2],
+        lambda data: b"[[1]]",
+        lambda data: data[:-12] + bytes([data[-12] ^ 1]) + data[-11:],
+    ],
+)
+def test_a_damaged_store_is_written_again(rows, forbid_analysis, damage):
+    query = "call_site(Call, _, _), verdict(Id, Verdict)"
+    expected = rows(query)
+    stored = list(Path(".pathproof/query").glob("*/*"))
     assert stored
     for file in stored:
-        file.write_text("[[1, ")
-    assert rows("call_site") == expected
+        file.write_bytes(damage(file.read_bytes()))
+    assert rows(query) == expected
+    forbid_analysis()
+    assert rows(query) == expected
+
+
+@pytest.mark.parametrize("words", [("query", "-e", "calls"), ("graph",)])
+def test_output_never_replaces_a_source(command, words):
+    assert "[bad-output]" in command(*words, "buffer.c", "-o", "buffer.c", status=1)
+    assert "malloc" in Path("buffer.c").read_text()
 
 
 def test_a_store_that_cannot_be_written_only_costs_time(rows, monkeypatch):

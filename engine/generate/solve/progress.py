@@ -13,6 +13,7 @@ from pathproof.facts.ir import Store
 from pathproof.facts.program import Kind, Point, Program
 from pathproof.generate.solve.memory import Writer
 from pathproof.routes import Demand, Gap, Route
+from pathproof.walking import killers_of
 
 
 @dataclass(slots=True, eq=False)
@@ -80,13 +81,8 @@ class Stages:
                 self.killed_by[point] |= bits
 
     def killers(self, stage: Stage) -> frozenset[int]:
-        if stage.before is None:
-            return frozenset()
-        found = stage.gap.avoids | stage.gap.implies_no
-        body = self._program.points[stage.point].body
-        if Demand.NO_DECISION in stage.gap.demands:
-            return found | set(body.decided.values()) - {body.decided.get(stage.before.point)}
-        return found
+        before = stage.before
+        return killers_of(self._program.points, before.point, stage.gap, stage.point) if before else frozenset()
 
     def members(self, bits: int) -> Iterator[Stage]:
         while bits:

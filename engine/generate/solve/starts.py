@@ -6,6 +6,7 @@ from functools import cache
 from pathproof.generate.solve.sketch import Sketch
 from pathproof.prove.knowledge import Knowledge
 from pathproof.routes import Demand, Route
+from pathproof.walking import nearest_callers
 
 _ENTRIES_FOR_ONE_FUNCTION = 3
 
@@ -15,11 +16,7 @@ def first_sketches(knowledge: Knowledge, routes: Iterable[Route]) -> Iterator[Sk
 
     @cache
     def entries(function: int) -> list[str]:
-        found = [function]
-        for each in found:
-            callers = dict.fromkeys(points[call].body.number for call in knowledge.callers.get(each, ()))
-            found += [caller for caller in callers if caller not in found]
-        bodies = [knowledge.bodies[each] for each in found if each in knowledge.roots]
+        bodies = [knowledge.bodies[each] for each in nearest_callers(knowledge, function) if each in knowledge.roots]
         return [each.function.symbol.key for each in bodies[:_ENTRIES_FOR_ONE_FUNCTION]]
 
     if knowledge.whole_program:
