@@ -1,9 +1,10 @@
-"""What probes cost: CPU time of one workload, built plainly, for gcov, and with each kind of probes.
+"""What probes cost: CPU time of a build and a workload, built plainly, for gcov, and with each kind of probes.
 
     python benchmarks/overhead.py FOLDER BUILD WORKLOAD
 
-BUILD and WORKLOAD are lines of shell, run in a copy of FOLDER. BUILD compiles with $CC, and $HERE is the folder of
-this script. docs/measuring.md has the commands for bzip2 and Lua.
+BUILD and WORKLOAD are lines of shell, run in a copy of FOLDER. BUILD compiles everything with $CC, and is run twice:
+the second time, the store is there. $HERE is the folder of this script.
+docs/figures.md has the commands for bzip2 and Lua.
 """
 
 import argparse
@@ -49,19 +50,23 @@ def main() -> None:
         folders = {
             build: Path(shutil.copytree(arguments.folder, Path(scratch, build), symlinks=True)) for build in BUILDS
         }
-        building = {
-            build: cpu_seconds(arguments.build, folder, variables_of(build, arguments.compiler, folder))
-            for build, folder in folders.items()
-        }
+        first, again = (
+            {
+                build: cpu_seconds(arguments.build, folder, variables_of(build, arguments.compiler, folder))
+                for build, folder in folders.items()
+            }
+            for _ in range(2)
+        )
         # The builds take turns, so that other load on the machine falls on all alike.
         rounds = [
             {build: cpu_seconds(arguments.workload, folder, {}) for build, folder in folders.items()}
             for _ in range(arguments.repeat)
         ]
     running = {build: min(each[build] for each in rounds) for build in BUILDS}
-    print(f"{'':10}{'build, s':>10}{'run, s':>10}{'x plain':>10}")
+    print(" " * 10 + "".join(f"{name + ', s':>10}{'x plain':>9}" for name in ("build", "again", "run")))
     for build in BUILDS:
-        print(f"{build:10}{building[build]:10.1f}{running[build]:10.3f}{running[build] / running['plain']:10.2f}")
+        cells = (f"{each[build]:10.2f}{each[build] / each['plain']:9.2f}" for each in (first, again, running))
+        print(f"{build:10}{''.join(cells)}")
 
 
 if __name__ == "__main__":

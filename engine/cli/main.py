@@ -8,11 +8,12 @@ of pathproof has `run_words(words) -> int` instead.
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from importlib import import_module
 from io import TextIOWrapper
 
-from pathproof.facts.errors import UserError
+from pathproof.processes import Stopped, stoppable
 
 COMMANDS = {
     "analyze": "list test obligations and prove the infeasible ones; never runs your code",
@@ -35,23 +36,38 @@ COMMANDS = {
 def main(words: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    return guarded(lambda: _dispatch(list(sys.argv[1:] if words is None else words)))
+
+
+def guarded(command: Callable[[], int]) -> int:
     try:
-        status = _dispatch(list(sys.argv[1:] if words is None else words))
-        sys.stdout.flush()
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
+        with stoppable():
+            status = command()
+            sys.stdout.flush()
+    except Stopped as stopped:
+        with suppress(OSError):  # The terminal may be gone.
+            os.write(2, b"pathproof: interrupted\n")
+        return 128 + stopped.number
     except BrokenPipeError:
-        # Python flushes standard output again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return 128 + signal.SIGPIPE
     except Exception as error:
-        if os.environ.get("PATHPROOF_DEBUG") and not isinstance(error, UserError):
-            raise
         from pathproof.report.diagnostics import as_user_error, show_error
 
+        if os.environ.get("PATHPROOF_DEBUG") and as_user_error(error) is not error:
+            raise
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _drop_output()
         show_error(as_user_error(error))
         return 1
     return status
+
+
+def _drop_output() -> None:
+    """Python flushes standard output again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _dispatch(words: list[str]) -> int:

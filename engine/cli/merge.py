@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from pathproof.measure.recordings import merge_runs
+from pathproof.measure.recordings import check_runs, merge_runs
 from pathproof.measure.store import DEFAULT_NAME, Store
 from pathproof.wording import counted
 
@@ -21,6 +21,7 @@ def run(arguments: Namespace) -> int:
     stores = [Store(each / DEFAULT_NAME if (each / DEFAULT_NAME).is_dir() else each) for each in arguments.stores]
     for store in stores:
         store.check()
+        check_runs(store)
     target = Store.find().create()
     for store in stores:
         target.adopt_builds(store)

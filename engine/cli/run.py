@@ -11,6 +11,7 @@ from pathproof.facts.errors import UserError
 from pathproof.measure.shims import wrapped_environment
 from pathproof.measure.store import Probes, Store
 from pathproof.options import DEFAULT_CRITERIA, Options, built_in_criteria
+from pathproof.processes import ending_with_parent
 from pathproof.wording import did_you_mean
 
 EXAMPLES = """
@@ -47,7 +48,7 @@ def cheapest_probes(options: Options) -> Probes:
 
 
 def run(arguments: Namespace) -> int:
-    from pathproof.measure.table import leave_script
+    from pathproof.measure.sharing import measuring
     from pathproof.report.diagnostics import show_error
     from pathproof.report.publish import CONTRADICTED, check_destination
 
@@ -56,23 +57,14 @@ def run(arguments: Namespace) -> int:
     settings = settings_of(arguments)
     check_destination(settings)
     probes = max(cheapest_probes(settings.options), Probes[(arguments.probes or "none").upper()])
+    if not shutil.which(arguments.rest[0]):  # A slip must not cost what --fresh forgets.
+        raise _bad_command(arguments.rest[0], "there is no such program")
     store = Store.find().create()
-    if arguments.fresh and store.runs.exists():
-        shutil.rmtree(store.runs)
-    leave_script(store, settings.options)
     is_report_parsed = (
         settings.report_format not in ("text", "html") and not settings.output and not arguments.no_report
     )
-    try:
-        status = subprocess.call(
-            arguments.rest,
-            env=wrapped_environment(store, probes),
-            stdout=2 if is_report_parsed else None,
-            close_fds=False,
-        )
-    except OSError as error:
-        cause = f"cannot run `{arguments.rest[0]}`: {error.strerror}"
-        raise UserError("bad-command", cause, "for a line of shell, use: pathproof run -- sh -c '...'") from None
+    with measuring(store, settings.options, probes, arguments.fresh):
+        status = _call(arguments.rest, wrapped_environment(store, probes), stdout=2 if is_report_parsed else None)
     has_report = not arguments.no_report and (not status or bool(store.build_files()))
     verdict = report.report(store, settings, dict(arguments.thresholds)) if has_report else 0
     if not status:
@@ -81,3 +73,19 @@ def run(arguments: Namespace) -> int:
     ending = f"exited with {status}" if status > 0 else f"was ended by signal {-status}"
     show_error(UserError("command-failed", f"`{arguments.rest[0]}` {ending}", "what ran until then is recorded"))
     return CONTRADICTED if verdict == CONTRADICTED else 1
+
+
+def _call(words: list[str], environment: dict[str, str], stdout: int | None) -> int:
+    try:
+        child = subprocess.Popen(
+            words, env=environment, stdout=stdout, close_fds=False, preexec_fn=ending_with_parent()
+        )
+    except OSError as error:
+        raise _bad_command(words[0], error.strerror) from None
+    # subprocess.call would kill it on Ctrl-C, before make could remove a half-written target.
+    return child.wait()
+
+
+def _bad_command(name: str, reason: str | None) -> UserError:
+    remedy = "for a line of shell, use: pathproof run -- sh -c '...'"
+    return UserError("bad-command", f"cannot run `{name}`: {reason}", remedy)

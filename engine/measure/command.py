@@ -28,6 +28,9 @@ class Command(NamedTuple):
     output: Path | None
     links: bool
 
+    def product_of(self, source: Source) -> Path:
+        return self.output or Path("a.out" if self.links else source.compilation.file.with_suffix(".o").name)
+
 
 def read_command(given: Sequence[str]) -> Command:
     directory = Path.cwd()

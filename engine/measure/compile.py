@@ -4,17 +4,20 @@ import hashlib
 import re
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from importlib.resources import files
 from itertools import pairwise
 from pathlib import Path
 
+from pathproof import facts
 from pathproof.facts.compilation import Compilation
-from pathproof.facts.compiler import run_compiler
-from pathproof.measure.instrument import instrument
-from pathproof.measure.store import FORMAT, RUNS, TABLE, TABLE_SCRIPT, Probes, Store, write_whole
+from pathproof.facts.compiler import preprocess, run_compiler
+from pathproof.facts.errors import UserError
+from pathproof.files import write_whole
+from pathproof.measure.cache import cached
+from pathproof.measure.store import FORMAT, RUNS, TABLE, TABLE_SCRIPT, Probes, Store
 
-_SOURCES = Path(str(files(__package__)))
+_SOURCES = Path(__file__).parent
 _TARGET_FLAG = re.compile(
     r"-m(?!llvm|ain|eabi$|thread-model)|--target=|--sysroot=|-B.|--gcc-toolchain=|-fcf-protection"
 )
@@ -24,18 +27,48 @@ _UNWANTED = re.compile(r"-flto|-gsplit-dwarf|-fprofile-(use|arcs)|-fauto-profile
 
 def compile_with_probes(compilation: Compilation, output: Path, store: Store, probes: Probes) -> None:
     """Raises UserError, and leaves `output` alone, if the compiler refuses."""
-    text = instrument(compilation, store, probes).text
-    own = for_probes(compilation)
+    write_whole(output, _compile(compilation, preprocess(compilation), None, store, probes))
+
+
+def probed_object(compilation: Compilation, plain: Path, store: Store, probes: Probes) -> bytes:
+    """The same, but sooner, given what the compiler has made without probes. An unchanged file is not done again."""
+    text = preprocess(compilation)
+    # The plain file also shows what the text does not: the compiler, its plug-ins, and files that assembly includes.
+    key = hashlib.sha256(ascii((compilation, probes, store.folder, store.root, _own_code())).encode())
+    for part in (text.encode(errors="surrogateescape"), compilation.file.read_bytes(), plain.read_bytes()):
+        key.update(part)
+    path = store.measure / "objects" / f"{store.slot(compilation.file, plain)}.o"
+    return cached(path, key.digest(), lambda: _compile(compilation, text, plain, store, probes))
+
+
+def _own_code() -> list[tuple[str, int, int]]:
+    folders = _SOURCES, Path(facts.__file__).parent
+    files = (file for folder in folders for file in folder.rglob("*.*") if "__pycache__" not in file.parts)
+    return sorted((file.name, (found := file.stat()).st_mtime_ns, found.st_size) for file in files)
+
+
+def _compile(compilation: Compilation, text: str, plain: Path | None, store: Store, probes: Probes) -> bytes:
+    # The front end is slow to import, and an unchanged file has no use for it.
+    from pathproof.measure.instrument import instrument
+    from pathproof.measure.optimisation import LIGHT, links_as_well, may_lighten
+
+    probed_text, _, tokens = instrument(compilation, store, probes, preprocessed=text)
+    own, bare = for_probes(compilation), target_only(compilation)
     with tempfile.TemporaryDirectory(prefix="pathproof-") as folder:
         source, probed, whole = (Path(folder, name) for name in ("probed.i", "probed.o", "whole.o"))
-        source.write_text(text, errors="surrogateescape")
+        source.write_text(probed_text, encoding="utf-8", errors="surrogateescape")
         # Probes reach the members of unions through pointers.
         aliasing = [] if probes is Probes.BRANCHES else ["-fno-strict-aliasing"]
-        run_compiler(own, [*aliasing, "-c", "-x", "cpp-output", str(source), "-o", str(probed)])
-        bare = target_only(compilation)
+        arguments, is_done = [*aliasing, "-c", "-x", "cpp-output", str(source), "-o", str(probed)], False
+        if plain and may_lighten(tokens, probes):
+            with suppress(UserError):  # Some code compiles only once it is optimised.
+                run_compiler(own, [*LIGHT, *arguments])
+                is_done = links_as_well(probed, plain, tokens)
+        if not is_done:
+            run_compiler(own, arguments)
         runtime = runtime_object(bare, store.measure / "runtime")
         run_compiler(bare, ["-r", "-nostdlib", str(probed), str(runtime), "-o", str(whole)])
-        output.write_bytes(whole.read_bytes())
+        return whole.read_bytes()
 
 
 def for_probes(compilation: Compilation) -> Compilation:
@@ -70,8 +103,12 @@ def cached_object(
     digest = hashlib.sha256(ascii((compilation.command, source.name, flags)).encode())
     digest.update(b"".join(file.read_bytes() for file in parts))
     path = cache / f"{digest.hexdigest()[:16]}.o"
-    if not path.exists():
-        with tempfile.NamedTemporaryFile(suffix=".o") as built:
-            run_compiler(compilation, ["-std=gnu11", "-ffreestanding", *flags, "-c", str(source), "-o", built.name])
-            write_whole(path, Path(built.name).read_bytes())
+
+    def build() -> bytes:
+        with tempfile.TemporaryDirectory(prefix="pathproof-") as folder:
+            built = Path(folder, "runtime.o")
+            run_compiler(compilation, ["-std=gnu11", "-ffreestanding", *flags, "-c", str(source), "-o", str(built)])
+            return built.read_bytes()
+
+    cached(path, b"", build)
     return path

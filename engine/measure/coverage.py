@@ -69,5 +69,11 @@ def _notices_on_runs(
         if any(flag_file_name(0, file).endswith(f"0-{name}.flags") for name in old):
             message = "left out what tests recorded of another version of this file; `pathproof run --fresh` forgets it"
             yield Notice("stale-data", message, display_path(file))
+    for file in recordings.damaged:
+        message = "left out this file of the store, which is damaged; delete it and run the tests again"
+        yield Notice("damaged-data", f"{display_path(file)}: {message}")
+    for folder in recordings.incomplete:
+        message = "a test could not record all that it ran; free some space, then use `pathproof run --fresh`"
+        yield Notice("not-recorded", f"{display_path(folder)}: {message}")
     if CROWDED in recordings.tests:
         yield Notice("crowded-routes", "too many executions of one route were under way at once; some may be missed")

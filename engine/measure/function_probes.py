@@ -12,6 +12,7 @@ from pathproof.measure.rewrite import Layer, Pieces, Rewriter
 from pathproof.measure.store import Probes
 
 MOST_ARGUMENTS = 32  # As in probes.h.
+TAG_FACTOR = f"{1 << 42 | 1}ULL"  # As `tag_of_def` in runtime_pairs.c.
 
 
 class Memory:
@@ -120,7 +121,7 @@ class FunctionProbes:
                 self._on_outcome[outcome] += f"(__pp_flags + {first})[{kept}] = 1;"
         if use.holders and not use.proxy:
             code += self.carry(use, self._origin(variable), f"__pp_held{use.point}")
-        code += self._hand_over(use, f"__pp_tag_of_def(__pp_unit.first_def + {variable.first_def} + {slot}) + 1")
+        code += self._hand_over(use, _own_tag(variable.first_def, slot))
         return code + self.passing(use.point, memory.bits)
 
     def _read_memory(self, use: Use, memory: Memory) -> str:
@@ -162,7 +163,7 @@ class FunctionProbes:
             assert isinstance(action, Store)
             code += f"{self._origin(variable)} = {self._received(point, action)} + {self.plan.step(point)}ULL;"
             if not variable.is_register:
-                code += f"{self._holding(variable)} = __pp_tag_of_def(__pp_unit.first_def + {number}) + 1;"
+                code += f"{self._holding(variable)} = {_own_tag(number or 0)};"
         elif variable and variable.is_register and variable.receives:
             code += f"{self._origin(variable)} = 0;"
         return code + self.passing(point, memory.bits)
@@ -227,7 +228,8 @@ class FunctionProbes:
         arms = [self._on_outcome[point] + self.passing(point) for point in points]
         tested: Pieces = [f"({self._before_test[points[0]]}", branch.site.tokens, ")"]
         if not branch.site.keeps_value:
-            pieces = ["(", *tested, f"? ({{{arms[0]} 1;}}) : ({{{arms[1]} 0;}}))"]
+            # Unlike `?:`, these become plain jumps with no help from the optimiser.
+            pieces = ["(", *tested, f"&& ({{{arms[0]} 1;}}) || ({{{arms[1]} 0;}}))"]
         elif branch.outcomes[0].label == "true":
             chosen = f"if (__pp_value) {{{arms[0]}}} else {{{arms[1]}}}"
             pieces = ["({__auto_type __pp_value = (0,", *tested, f"); {chosen} __pp_value;}})"]
@@ -239,6 +241,11 @@ class FunctionProbes:
             )
             pieces = ["({__auto_type __pp_value = +", *tested, f"; switch (__pp_value) {{{cases}}} __pp_value;}})"]
         self.rewriter.replace(branch.site.tokens, pieces, Layer.CONDITION)
+
+
+def _own_tag(first_def: int, slot: str = "0") -> str:
+    """That of a definition which this activation made."""
+    return f"__pp_first_tag + {slot} * {TAG_FACTOR} + ({first_def} * {TAG_FACTOR} + 1)"
 
 
 def _point_at(pointer: str, access: sites.Access) -> Pieces:

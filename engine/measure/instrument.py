@@ -1,7 +1,6 @@
 """A preprocessed file with its probes in."""
 
 import os
-from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from pathproof.facts.ir import Address, Branch, Call, Declare, Storage, Store, S
 from pathproof.facts.program import Body
 from pathproof.measure.call_probes import CallProbes, callee_name
 from pathproof.measure.flow import is_parameter
-from pathproof.measure.function_probes import FunctionProbes
+from pathproof.measure.function_probes import TAG_FACTOR, FunctionProbes
 from pathproof.measure.plan import Plan
 from pathproof.measure.recordings import flag_file_name
 from pathproof.measure.rewrite import Rewriter
@@ -25,7 +24,6 @@ from pathproof.measure.store import Store as DataStore
 _PAGE = os.sysconf("SC_PAGE_SIZE")
 # A compiler may drop or merge the calls of such a function, which probes give effects.
 _EFFECT_FREE = {"const", "pure"}
-_ALWAYS_INLINE = "__attribute__((__always_inline__))"
 UNSANITISED = (
     '__attribute__((__noinline__, __no_sanitize_coverage__, __no_sanitize__("address", "undefined", "coverage")))'
 )
@@ -34,11 +32,14 @@ UNSANITISED = (
 class Instrumented(NamedTuple):
     text: str
     plan: Plan
+    tokens: Preprocessed
 
 
-def instrument(compilation: Compilation, store: DataStore, probes: Probes, sanitised: bool = False) -> Instrumented:
-    """With `sanitised`, the probes' own functions stay out of a sanitiser's sight."""
-    text = preprocess(compilation)
+def instrument(
+    compilation: Compilation, store: DataStore, probes: Probes, sanitised: bool = False, preprocessed: str = ""
+) -> Instrumented:
+    """With `sanitised`, the probes' own constructor stays out of a sanitiser's sight."""
+    text = preprocessed or preprocess(compilation)
     tokens = tokenize(text, compilation.directory)
     plan = Plan(lower_unit(compilation, tokens, 0), store.name_of(compilation.file))
     rewriter = Rewriter(tokens.words, spacing(text))
@@ -48,9 +49,8 @@ def instrument(compilation: Compilation, store: DataStore, probes: Probes, sanit
     _drop_effect_free_attributes(tokens, rewriter)
     # A compiler takes the name of the main file from the first line.
     first_line = text.partition("\n")[0] if text.startswith("# ") else ""
-    attributes = UNSANITISED if sanitised else _ALWAYS_INLINE if "__OPTIMIZE__" in tokens.predefined else ""
-    prelude = _prelude(plan, probes, store, compilation.file, attributes)
-    return Instrumented(f'{first_line}\n# 1 "<pathproof>"\n{prelude}\n{rewriter.text()}', plan)
+    prelude = _prelude(plan, probes, store, compilation.file, UNSANITISED if sanitised else "")
+    return Instrumented(f'{first_line}\n# 1 "<pathproof>"\n{prelude}\n{rewriter.text()}', plan, tokens)
 
 
 class _UnitProbes:
@@ -106,9 +106,9 @@ class _UnitProbes:
         symbol = function.body.function.symbol
         name = callee_name(self._plan, symbol)
         address = f"(__pp_size){symbol.name}" if self._has_address(function.body, symbol, site) else name
-        code = f"""struct __pp_thread *const __pp_thread =
-            __builtin_expect(__pp_self != 0, 1) ? __pp_self : (__pp_self = __pp_join(&__pp_unit));
-            __pp_word *const __pp_link = __pp_accept(__pp_thread, {name}, {address});"""
+        code = f"""__pp_word *const __pp_link = __pp_accept(&__pp_self, &__pp_unit, {name}, {address});
+            struct __pp_thread *const __pp_thread = __pp_self;
+            const __pp_word __pp_first_tag = __pp_unit.first_def * {TAG_FACTOR};"""
         if function.stores_to_memory:
             code += "const __pp_word __pp_mine = __pp_activate(__pp_thread, &__pp_unit);"
         code += "".join(function.locals.values())
@@ -145,17 +145,17 @@ def _drop_effect_free_attributes(tokens: Preprocessed, rewriter: Rewriter) -> No
 
 
 def _prelude(plan: Plan, probes: Probes, store: DataStore, file: Path, attributes: str) -> str:
-    header = files(__package__).joinpath("probes.h").read_text()
+    header = Path(__file__).with_name("probes.h").read_text()
     size = (plan.flag_count // _PAGE + 1) * _PAGE
     has_data_flow = probes is not Probes.BRANCHES
-    return f"""{header.replace(_ALWAYS_INLINE, attributes)}
+    return f"""{header}
 static volatile _Bool __pp_flags[{size}] __attribute__((__aligned__({_PAGE})));
 static struct __pp_unit __pp_unit = {{
   {_c_string(str(store.folder))}, {_c_string(flag_file_name(plan.key, file))}, {plan.key}ULL,
   __pp_flags, {size}, {plan.def_count if has_data_flow else 0}, {int(probes is Probes.ROUTES)}
 }};
 {"static __thread struct __pp_thread *__pp_self;" if has_data_flow else ""}
-__attribute__((__constructor__(101))) static void __pp_begin(void) {{ __pp_start(&__pp_unit); }}"""
+{attributes} __attribute__((__constructor__(101))) static void __pp_begin(void) {{ __pp_start(&__pp_unit); }}"""
 
 
 def _c_string(text: str) -> str:

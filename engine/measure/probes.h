@@ -1,4 +1,5 @@
 /* What probes see of the run time. This is pasted, as it stands, before preprocessed code of any dialect.
+   It has no inline code, which would take the compiler several times as long and save no time in the run.
 
    A cell is the shadow of one stored scalar: the activation that wrote it, above the number of the definition.
    A tag is a definition, plus one constant for each point that its value has passed since.  */
@@ -39,10 +40,10 @@ struct __pp_frame {
 
 #pragma GCC visibility push(hidden)
 void __pp_start(struct __pp_unit *);
-struct __pp_thread *__pp_join(struct __pp_unit *);
-void __pp_restamp(struct __pp_thread *) __attribute__((__cold__));
-extern __pp_word __pp_recent[65536]; /* Tags that are known to be recorded. */
-void __pp_note_new(__pp_word tag) __attribute__((__cold__));
+/* An activation begins with `accept`, and then `activate` if it stores to memory. */
+__pp_word *__pp_accept(struct __pp_thread **self, struct __pp_unit *, __pp_size name, __pp_size address);
+__pp_word __pp_activate(struct __pp_thread *, struct __pp_unit *);
+void __pp_note(__pp_word tag);
 
 /* `use` notes what a load reads, `peek` gives its tag, and `define` follows a store. `mine` is a cell of this
    activation, or 0. The numbers are sizes in bytes. */
@@ -64,35 +65,3 @@ void *__pp_keep(void *home, __pp_size at, __pp_size size);
 void __pp_enter(struct __pp_frame *, struct __pp_unit *, struct __pp_frame *caller);
 void __pp_pass(struct __pp_frame *, unsigned point, __pp_size at, unsigned offset, __pp_word bits);
 #pragma GCC visibility pop
-
-/* The definition is there twice: on top for the run time to read, and below to spread the tags out. */
-static __inline__ __attribute__((__always_inline__)) __pp_word __pp_tag_of_def(__pp_word def) {
-  return def << (64 - __pp_def_bits) | def;
-}
-
-static __inline__ __attribute__((__always_inline__)) int __pp_is_new(__pp_word tag) {
-  return __builtin_expect(__pp_recent[(unsigned short)tag] != tag, 0);
-}
-
-static __inline__ __attribute__((__always_inline__)) void __pp_note(__pp_word tag) {
-  if (__pp_is_new(tag))
-    __pp_note_new(tag);
-}
-
-/* The cell of an activation's definition number 0. */
-static __inline__ __attribute__((__always_inline__)) __pp_word __pp_activate(struct __pp_thread *thread,
-                                                                             struct __pp_unit *unit) {
-  if (__builtin_expect(!((thread->stamp += 1 << __pp_def_bits) << (64 - __pp_stamp_bits)), 0))
-    __pp_restamp(thread);
-  return thread->stamp + unit->first_def;
-}
-
-/* Takes up the link of the call that made this activation, if that call had probes. */
-static __inline__ __attribute__((__always_inline__)) __pp_word *__pp_accept(struct __pp_thread *thread, __pp_size name,
-                                                                            __pp_size address) {
-  __pp_size callee = thread->callee;
-  __pp_word *link = callee == name || callee == address ? thread->link : thread->unlinked;
-  thread->callee = 0;
-  *link = 1;
-  return link;
-}

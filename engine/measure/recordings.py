@@ -1,6 +1,5 @@
 """What the tests have recorded in a store. runtime_files.c writes these files."""
 
-import fcntl
 import os
 import re
 from array import array
@@ -9,12 +8,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from pathproof.measure.store import Store, write_whole
+from pathproof.facts.errors import UserError
+from pathproof.files import locked, write_whole
+from pathproof.measure.store import Store
 
 Mark = int | tuple[int, int]
 """A key, or a unit's key and one of its flags."""
 
 _TEST = "test-"
+_INCOMPLETE = "incomplete"
 _FLAG_FILE = re.compile(r"([0-9a-f]{16})-(.*)\.flags", re.DOTALL)
 
 
@@ -26,7 +28,9 @@ class Recordings:
     def __init__(self, store: Store) -> None:
         self.tests: dict[Mark, list[str]] = defaultdict(list)  # A test with no name is "".
         self.units: dict[int, str] = {}  # The end of each one's file name.
-        for folder in sorted(store.runs.glob(f"{_TEST}*")):
+        self.damaged: list[Path] = []
+        self.incomplete: list[Path] = []  # The folders of tests that could not record all that they ran.
+        for folder in _test_folders(store):
             test = unquote(folder.name.removeprefix(_TEST))
             for file in folder.iterdir():
                 for mark in self._marks(file):
@@ -36,9 +40,23 @@ class Recordings:
         if named := _FLAG_FILE.fullmatch(file.name):
             unit = int(named[1], 16)
             self.units[unit] = named[2]
-            yield from ((unit, found.start()) for found in re.finditer(b"\x01", file.read_bytes()))
+            if (flags := _flags(file)) is None:
+                self.damaged.append(file)
+            yield from ((unit, found.start()) for found in re.finditer(b"\x01", flags or b""))
         elif _holds_keys(file):
             yield from _keys(file)
+        elif file.name == _INCOMPLETE:
+            self.incomplete.append(file.parent)
+
+
+def _test_folders(store: Store) -> list[Path]:
+    return sorted(each for each in store.runs.glob(f"{_TEST}*") if each.is_dir())
+
+
+def _flags(file: Path) -> bytes | None:
+    """None if it is damaged, when its ones may be noise too. Noise among keys matches nothing."""
+    content = file.read_bytes()
+    return None if content.translate(None, b"\0\1") else content
 
 
 def _holds_keys(file: Path) -> bool:
@@ -50,16 +68,25 @@ def _keys(file: Path) -> set[int]:
     return set(array("Q", content[: len(content) // 8 * 8])) - {0}
 
 
-def merge_runs(source: Store, target: Store) -> None:
-    """Tests may be writing to the target meanwhile, so its flags are set in place and its own keys left alone."""
-    for folder in source.runs.glob(f"{_TEST}*"):
-        destination = target.runs / folder.name
-        destination.mkdir(parents=True, exist_ok=True)
+def check_runs(store: Store) -> None:
+    for folder in _test_folders(store):
         for file in folder.iterdir():
-            if _FLAG_FILE.fullmatch(file.name):
-                _merge_flags(file.read_bytes(), destination / file.name)
-        with (destination / ".lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            if _FLAG_FILE.fullmatch(file.name) and _flags(file) is None:
+                remedy = "delete it, or copy it again from where the tests ran"
+                raise UserError("bad-store", "this file of the store is damaged", remedy, str(file))
+
+
+def merge_runs(source: Store, target: Store) -> None:
+    """It only ever adds, so one that was cut short can be run again.
+
+    Tests may be writing to the target meanwhile, so its flags are set in place and its own keys left alone.
+    """
+    for folder in _test_folders(source):
+        destination = target.runs / folder.name
+        with locked(destination / ".lock"):
+            for file in folder.iterdir():
+                if _FLAG_FILE.fullmatch(file.name) or file.name == _INCOMPLETE:
+                    _merge_flags(file.read_bytes(), destination / file.name)
             merged = destination / "keys-merged"
             keys = set().union(
                 *(_keys(file) for file in (*folder.iterdir(), merged) if _holds_keys(file) and file.exists())

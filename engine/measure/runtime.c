@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -50,6 +51,9 @@ static struct process {
 } *process;
 
 static char *own_shadow; /* The process's, one load nearer. */
+
+/* Tags that are known to be recorded. */
+__attribute__((common, visibility("hidden"))) word __pp_recent[65536];
 
 /* Leaves errno as the program had it, and returns minus the error. */
 static long call(long number, size a, size b, size c, size d, size e) {
@@ -172,7 +176,7 @@ EXPORT void __pp_start(struct __pp_unit *unit) {
   unlock(&process->lock);
 }
 
-EXPORT void __pp_restamp(struct __pp_thread *thread) {
+EXPORT __attribute__((cold)) void __pp_restamp(struct __pp_thread *thread) {
   thread->stamp = (TAKE(process->stamps, 1) + 1) << __pp_stamp_bits;
 }
 
@@ -187,7 +191,7 @@ static struct thread *this_thread(void) {
   return reserve(sizeof(struct thread));
 }
 
-EXPORT struct __pp_thread *__pp_join(struct __pp_unit *unit) {
+EXPORT __attribute__((cold)) struct __pp_thread *__pp_join(struct __pp_unit *unit) {
   if (!ACQUIRE(unit->started))
     __pp_start(unit);
   struct __pp_thread *thread = &this_thread()->shared;
@@ -196,4 +200,22 @@ EXPORT struct __pp_thread *__pp_join(struct __pp_unit *unit) {
     __pp_restamp(thread);
   }
   return thread;
+}
+
+/* Takes up the link of the call that made this activation, if that call had probes. `self` is the unit's own
+   thread-local variable. */
+EXPORT word *__pp_accept(struct __pp_thread **self, struct __pp_unit *unit, size name, size address) {
+  struct __pp_thread *thread = __builtin_expect(*self != 0, 1) ? *self : (*self = __pp_join(unit));
+  size callee = thread->callee;
+  word *link = callee == name || callee == address ? thread->link : thread->unlinked;
+  thread->callee = 0;
+  *link = 1;
+  return link;
+}
+
+/* The cell of a new activation's definition number 0. */
+EXPORT word __pp_activate(struct __pp_thread *thread, struct __pp_unit *unit) {
+  if (__builtin_expect(!((thread->stamp += 1 << __pp_def_bits) << (64 - __pp_stamp_bits)), 0))
+    __pp_restamp(thread);
+  return thread->stamp + unit->first_def;
 }

@@ -28,6 +28,8 @@ static void complain(const char *reason) {
     say(": ");
     say(reason);
     say(" [not-recorded]\n");
+    /* A test's output is often not read, so reports warn too. An empty file fits on a full disk. */
+    call(SYS_close, open_in(process->folder, "incomplete", O_WRONLY | O_CREAT), 0, 0, 0, 0);
   }
 }
 
@@ -61,12 +63,22 @@ static void name_folder(const char *built_in) {
     }
 }
 
-/* Every process gives a file the same size, so they need no lock. Its blocks are claimed now, for a full disk
-   would otherwise kill the program at some later store. */
+/* A full disk would otherwise kill the program at some later store, and a limit on file sizes at once. */
+static int claim_blocks(long file, size bytes) {
+  word limit[2] = {-1, -1};
+  call(SYS_prlimit64, 0, RLIMIT_FSIZE, 0, (size)limit, 0);
+  if (limit[0] < bytes)
+    return 0;
+  /* With 32 bits, the offset and the length take two arguments each. */
+  long result = IS_WIDE ? call(SYS_fallocate, file, 0, 0, bytes, 0)
+                        : call(SYS_fallocate, file, 0, 0, 0, __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? bytes : 0);
+  return result != -ENOSPC && result != -EDQUOT && !call(SYS_ftruncate, file, bytes, 0, 0, 0);
+}
+
+/* Every process gives a file the same size, so they need no lock. */
 static long open_record(const char *name, size bytes) {
   long file = process->is_mute ? -1 : open_in(process->folder, name, O_RDWR | O_CREAT);
-  if (file >= 0 && ((IS_WIDE && call(SYS_fallocate, file, 0, 0, bytes, 0) == -ENOSPC) ||
-                    call(SYS_ftruncate, file, bytes, 0, 0, 0))) {
+  if (file >= 0 && !claim_blocks(file, bytes)) {
     call(SYS_close, file, 0, 0, 0, 0);
     return -1;
   }

@@ -5,11 +5,14 @@
 
 enum { MOST_WRITERS = 256 };
 
-__attribute__((common, visibility("hidden"))) word __pp_recent[65536];
+/* The definition is there twice: on top for the run time to read, and below to spread the tags out. */
+FAST word tag_of_def(word def) { return def << (64 - __pp_def_bits) | def; }
+
+FAST int is_new(word tag) { return __builtin_expect(__pp_recent[(unsigned short)tag] != tag, 0); }
 
 /* One more if this activation wrote it. */
 FAST word tag_of(word cell, word mine) {
-  return __pp_tag_of_def(cell & __pp_def_mask) + ((cell ^ mine) <= __pp_def_mask);
+  return tag_of_def(cell & __pp_def_mask) + ((cell ^ mine) <= __pp_def_mask);
 }
 
 struct writers {
@@ -44,13 +47,13 @@ static word tag_of_both(word tag, word other) {
     process->defs[def] = (struct def){tag, other};
     RELEASE(*cached, def);
   }
-  return __pp_tag_of_def(def);
+  return tag_of_def(def);
 }
 
 static word find_writers(struct writers *found, size at, unsigned offset, word bits, word mine) {
   found->mine = mine, found->only = __pp_nobody, found->bits = found->count = 0;
   each_cell(own_shadow, at, offset, bits, READ, collect, found);
-  word tag = found->count ? found->tags[0] : __pp_tag_of_def(__pp_nobody);
+  word tag = found->count ? found->tags[0] : tag_of_def(__pp_nobody);
   for (unsigned each = 1; each < found->count; each++)
     tag = tag_of_both(tag, found->tags[each]);
   return tag;
@@ -70,7 +73,7 @@ EXPORT word __pp_peek_bits(size at, unsigned offset, unsigned width, word mine) 
 }
 
 static void record_tag(word tag) {
-  word number = tag >> (64 - __pp_def_bits), points = tag - __pp_tag_of_def(number);
+  word number = tag >> (64 - __pp_def_bits), points = tag - tag_of_def(number);
   struct def *def = &process->defs[number];
   if (def->other_tag) {
     record_tag(def->key_or_tag + points);
@@ -79,9 +82,14 @@ static void record_tag(word tag) {
     record(mix(def->key_or_tag + points));
 }
 
-EXPORT void __pp_note_new(word tag) {
+EXPORT __attribute__((cold)) void __pp_note_new(word tag) {
   record_tag(tag);
   remember(tag);
+}
+
+EXPORT void __pp_note(word tag) {
+  if (is_new(tag))
+    __pp_note_new(tag);
 }
 
 SLOW static void use_slowly(size at, word mine, word point, size bytes) { __pp_note(writers_of(at, bytes, mine) + point); }
@@ -103,7 +111,7 @@ FAST word *scalar_cell(char *chunk, size at, size bytes) {
 
 /* Only a pair that is new needs to be checked against the stored bytes. */
 FAST void use_scalar(size at, word mine, word point, size bytes) {
-  if (__pp_is_new(tag_of(*scalar_cell(chunk_of(own_shadow, at), at, bytes), mine) + point))
+  if (is_new(tag_of(*scalar_cell(chunk_of(own_shadow, at), at, bytes), mine) + point))
     use_slowly(at, mine, point, bytes);
 }
 

@@ -91,11 +91,26 @@ static word time_of(enum filing filing, word what, word where) {
   return entry ? entry->time : 0;
 }
 
-/* The table depends on the whole program, so the first test to start after a compilation has it made. */
-static long open_table(void) {
+/* It ends with one more than the sum of all its other words. A damaged one is removed. */
+static struct table *read_table(void) {
   long file = open_in(process->store, TABLE, O_RDONLY);
-  if (file >= 0)
-    return file;
+  if (file < 0)
+    return 0;
+  size count = call(SYS_lseek, file, 0, SEEK_END, 0, 0) / sizeof(unsigned);
+  unsigned *words = map(0, count * sizeof *words, MAP_PRIVATE, file), sum = 1;
+  call(SYS_close, file, 0, 0, 0, 0);
+  for (size each = 0; words && each + 1 < count; each++)
+    sum += words[each];
+  if (words && sum == words[count - 1])
+    return (struct table *)words;
+  char path[LONGEST_PATH];
+  append(append(path, process->store), "/" TABLE);
+  call(SYS_unlinkat, AT_FDCWD, (size)path, 0, 0, 0);
+  return 0;
+}
+
+/* The table depends on the whole program, so the first test to start after a compilation has it made. */
+static struct table *make_table(void) {
   char script[LONGEST_PATH], *arguments[] = {script, 0};
   append(append(script, process->store), "/" TABLE_SCRIPT);
   long child = call(SYS_clone, SIGCHLD, 0, 0, 0, 0);
@@ -105,14 +120,12 @@ static long open_table(void) {
   }
   while (child > 0 && call(SYS_wait4, child, 0, 0, 0, 0) == -EINTR)
     ;
-  return open_in(process->store, TABLE, O_RDONLY);
+  return read_table();
 }
 
 static void load_routes(void) {
   struct routes *routes = process->routes = reserve(sizeof *routes);
-  long file = open_table();
-  struct table *table = file < 0 ? 0 : map(0, call(SYS_lseek, file, 0, SEEK_END, 0, 0), MAP_PRIVATE, file);
-  call(SYS_close, file, 0, 0, 0, 0);
+  struct table *table = read_table() ?: make_table();
   if (!table)
     return;
   word *criteria = (word *)(table + 1);

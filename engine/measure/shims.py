@@ -7,7 +7,8 @@ import shutil
 import sys
 from pathlib import Path
 
-from pathproof.measure.store import Probes, Store, write_whole
+from pathproof.files import write_whole
+from pathproof.measure.store import Probes, Store
 from pathproof.measure.wrapper import INSIDE_VARIABLE, PROBES_VARIABLE
 
 _COMPILER = re.compile(r"cc|c89|c99|([\w.]+-)*(gcc|clang)(-[\d.]+)?")
@@ -23,7 +24,7 @@ def wrapped_environment(store: Store, probes: Probes) -> dict[str, str]:
     """CMake and configure scripts remember a shim's path, so it stays, and is the plain compiler outside a run."""
     folder = store.measure / "bin"
     search = [each for each in os.get_exec_path() if Path(each).absolute() != folder]
-    names = {entry.name for each in search if os.path.isdir(each) for entry in os.scandir(each)}
+    names = {name for each in search if os.path.isdir(each) and os.access(each, os.R_OK) for name in os.listdir(each)}
     for name in filter(_COMPILER.fullmatch, names):
         if compiler := shutil.which(name, path=os.pathsep.join(search)):
             _write_shim(folder / name, compiler)

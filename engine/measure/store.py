@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pathproof.facts.compilation import Compilation
 from pathproof.facts.errors import UserError
+from pathproof.files import write_whole as write_whole
 
 FORMAT = 1
 DEFAULT_NAME = ".pathproof"
@@ -42,6 +43,7 @@ class Store:
         self.folder = folder.absolute()
         self.measure = self.folder / "measure"
         self.runs = self.folder / RUNS
+        self.table = self.folder / TABLE
         self._builds = self.measure / "builds"
         self._header = self.measure / "store.json"
 
@@ -71,29 +73,33 @@ class Store:
         match self._read(self._header):
             case {"format": int(found), "root": str(root)} if found == FORMAT:
                 return root
-            case {"format": found}:
+            case {"format": int(found)} if found != FORMAT:
                 cause = f"the store has format {found}, and this pathproof reads format {FORMAT}"
-                raise UserError("bad-store", cause, self._start_again, str(self.folder))
+                remedy = f"move {self.folder} away, then build and test again"
+                raise UserError("bad-store", cause, remedy, str(self.folder))
         raise self._damaged(self._header)
 
     def name_of(self, file: Path) -> str:
         return os.path.relpath(file.resolve(), self.root)
 
+    def slot(self, source: Path, output: Path) -> str:
+        """The name of what is kept about the latest compilation of this source into this output."""
+        return hashlib.sha256(os.fsencode(f"{self.name_of(source)}\0{self.name_of(output)}")).hexdigest()[:24]
+
     def add(self, build: Build, output: Path) -> None:
-        """It replaces the last compilation of the same source into the same output."""
         compilation, root = build.compilation, str(self.root)
         words = [str(compilation.file), str(compilation.directory), *compilation.command]
         words = [f"{word}/".replace(f"{root}/", f"{_ROOT}/")[:-1] for word in words]
-        name = hashlib.sha256(os.fsencode(f"{self.name_of(compilation.file)}\0{self.name_of(output)}")).hexdigest()
         record = {"words": words, "probes": build.probes.value, "failure": build.failure}
-        write_whole(self._builds / f"{name[:24]}.json", json.dumps(record).encode())
-        (self.folder / TABLE).unlink(missing_ok=True)
+        write_whole(self._builds / f"{self.slot(compilation.file, output)}.json", json.dumps(record).encode())
+        self.table.unlink(missing_ok=True)
 
     def adopt_builds(self, other: "Store") -> None:
         """Where both compiled the same thing, this store's own record stays."""
         for path in other.build_files():
             if not (own := self._builds / path.name).exists():
                 write_whole(own, path.read_bytes())
+                self.table.unlink(missing_ok=True)
 
     def check(self) -> None:
         """Raises UserError unless it is a whole store of this format. One that only tests wrote to has no header."""
@@ -110,7 +116,9 @@ class Store:
         root = str(self.root) if self.exists else ""
         for path in self.build_files():
             match self._read(path):
-                case {"words": [_, _, _, *_] as words, "probes": int(probes), "failure": str(failure)}:
+                case {"words": [_, _, _, *_] as words, "probes": int(probes), "failure": str(failure)} if (
+                    Probes.NONE <= probes <= Probes.ROUTES
+                ):
                     file, directory, *command = (str(word).replace(_ROOT, root) for word in words)
                     found.add(Build(Compilation(Path(file), Path(directory), tuple(command)), Probes(probes), failure))
                 case _:
@@ -133,17 +141,5 @@ class Store:
             raise self._damaged(path) from None
 
     def _damaged(self, path: Path) -> UserError:
-        return UserError("bad-store", "this file of the store is damaged", self._start_again, str(path))
-
-    @property
-    def _start_again(self) -> str:
-        return f"move {self.folder} away, then build and test again"
-
-
-def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
-    """No other process sees a part of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.urandom(6).hex()}")
-    with open(os.open(partial, os.O_WRONLY | os.O_CREAT, mode), "wb") as out:
-        out.write(content)
-    partial.replace(path)
+        remedy = "delete it, and build again from clean with `pathproof run`; what tests have covered is kept"
+        return UserError("bad-store", "this file of the store is damaged", remedy, str(path))

@@ -1,34 +1,22 @@
-"""Writes the table of the routes that only runtime_routes.c can follow. That file describes its parts.
+"""Writes the table of the routes that only runtime_routes.c can follow. That file describes its parts."""
 
-The first test to start after a compilation runs this, through a script that `pathproof run` leaves in the store.
-"""
-
-import fcntl
-import json
-import os
-import shlex
 import struct
-import sys
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, field
 
 from pathproof.facts.compilation import Compilation
-from pathproof.facts.errors import UserError
 from pathproof.facts.ir import Call, Declare
 from pathproof.facts.ir import Store as StoreAction
 from pathproof.facts.program import Kind, Point, Program
+from pathproof.files import write_whole
 from pathproof.measure import keys
 from pathproof.measure.events import unseen_points
 from pathproof.measure.evidence import Witness
 from pathproof.measure.library_writes import is_allocation
 from pathproof.measure.plan import Plan
-from pathproof.measure.shims import python_command
-from pathproof.measure.store import TABLE, TABLE_SCRIPT, Probes, Store, write_whole
-from pathproof.measure.wrapper import INSIDE_VARIABLE
-from pathproof.options import Options
+from pathproof.measure.store import Probes, Store
 from pathproof.routes import Demand, Route
 
 CROWDED = keys.key_of("crowded")
@@ -158,43 +146,11 @@ def write_table(
     for route in routes:
         if tree.witness.evidence(route).needs is Probes.ROUTES:
             tree.add(route)
-    write_whole(store.folder / TABLE, tree.pack(criteria))
+    table = tree.pack(criteria)
+    write_whole(store.table, table + struct.pack("=I", (1 + sum(array("I", table))) % (1 << 32)))
 
 
-def leave_script(store: Store, options: Options) -> None:
-    given = json.dumps(asdict(options), default=lambda path: str(path.absolute()))
-    command = python_command("-m", __name__, str(store.folder), given)
-    # A test may run with any environment, and the compiler must see the one that it built in.
-    kept = (name for name in ("PATH", "CPATH", "C_INCLUDE_PATH", "PYTHONPATH") if name in os.environ)
-    variables = shlex.join([*(f"{name}={os.environ[name]}" for name in kept), f"{INSIDE_VARIABLE}=1"])
-    script = (
-        f"#!/bin/sh\ncd {shlex.quote(str(Path.cwd()))} && exec /usr/bin/env -i {variables} {command} </dev/null >&2\n"
-    )
-    write_whole(store.folder / TABLE_SCRIPT, os.fsencode(script), 0o777)
-    (store.folder / TABLE).unlink(missing_ok=True)
+if __name__ == "__main__":  # The scripts in older stores name this module.
+    from pathproof.measure.table_script import main
 
-
-def _main(folder: str, given: str) -> None:
-    from pathproof.analysis import Analysis
-
-    store = Store(Path(folder))
-    fields: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value for name, value in json.loads(given).items()
-    }
-    fields["rules"] = tuple(map(Path, fields["rules"]))
-    options = Options(**fields)
-    with (store.folder / TABLE_SCRIPT).open() as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (store.folder / TABLE).exists():
-            compilations = store.compilations()
-            analysis = Analysis(compilations, options)
-            routes = (route for each in analysis.routes.values() for route in each)
-            plans = plans_of(analysis.program, compilations, store)
-            write_table(analysis.program, routes, analysis.criteria, plans, store)
-
-
-if __name__ == "__main__":
-    try:
-        _main(*sys.argv[1:])
-    except UserError as error:
-        sys.exit(str(error))
+    main()

@@ -1,0 +1,35 @@
+"""Code with data-flow probes is mostly calls. gcc's -Og runs it as fast as -O2 does, in a third of the compile time."""
+
+import subprocess
+from pathlib import Path
+
+from pathproof.facts.c.tokens import Preprocessed
+from pathproof.measure.store import Probes
+
+LIGHT = ("-Og", "-fno-var-tracking")
+
+
+def may_lighten(tokens: Preprocessed, probes: Probes) -> bool:
+    """clang gains nothing by it, and -Og would undo -Ofast."""
+    macros = tokens.predefined.keys()
+    return probes > Probes.BRANCHES and "__OPTIMIZE__" in macros and not macros & {"__clang__", "__FAST_MATH__"}
+
+
+def links_as_well(light: Path, plain: Path, tokens: Preprocessed) -> bool:
+    """A program may count on the optimiser to drop its calls of what nothing defines, or of libm."""
+    needed, known = _symbols("--undefined-only", light), _symbols("--extern-only", plain)
+    if needed is None or known is None:
+        return False
+    new = {name for name in needed - known if not name.startswith("__pp_")}
+    places = [(word, origin) for word, origin in zip(tokens.words, tokens.origins, strict=True) if word in new]
+    from_system = {word for word, origin in places if origin.in_system_header and "math" not in origin.file}
+    # What the text does not name is a helper of the compiler's own.
+    return all(word in from_system for word, _ in places)
+
+
+def _symbols(kind: str, file: Path) -> set[str] | None:
+    try:
+        listing = subprocess.run(["nm", "--portability", kind, file.absolute()], capture_output=True, check=True).stdout
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    return {line.split()[0].partition("@")[0] for line in listing.decode(errors="replace").splitlines()}
