@@ -1,6 +1,7 @@
 """One row for each obligation, for a spreadsheet."""
 
 import csv
+from functools import cache
 from typing import TextIO
 
 from pathproof.model import NOWHERE, Result
@@ -16,6 +17,7 @@ _HEADER = (
 def write_csv(result: Result, out: TextIO) -> None:
     writer = csv.writer(out)
     writer.writerow(_HEADER)
+    safe = cache(safe_cell)  # Most cells recur.
     for each in result.obligations:
         first, last = each.start, each.steps[-1] if each.steps else NOWHERE
         patterns = [result.patterns[name] for name in each.patterns]
@@ -29,7 +31,7 @@ def write_csv(result: Result, out: TextIO) -> None:
             "; ".join(each.tests),
             each.input or "",
         )
-        writer.writerow(map(safe_cell, row))
+        writer.writerow(map(safe, row))
 
 
 def safe_cell(cell: str | int) -> str | int:
