@@ -16,6 +16,7 @@ from pathproof.analysis import Analysis
 from pathproof.generate.inputs import Input, from_record, to_record
 from pathproof.generate.solve import solve
 from pathproof.model import Obligation
+from pathproof.processes import ending_with_parent
 
 _MOST_GROWTH = 2 << 30
 
@@ -37,6 +38,7 @@ class Solver:
 
         def work() -> None:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
+            ending_with_parent()()
             with open(handle, "w") as out:
                 try:
                     for each in solve(analysis, obligations, deadline=deadline, seed=seed, seeds=seeds):

@@ -1,9 +1,8 @@
 """Generated inputs in the store, and the verdicts that they give to later reports."""
 
-import fcntl
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
@@ -11,8 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pathproof.facts.errors import UserError
+from pathproof.files import locked, write_whole
 from pathproof.generate.inputs import Input, from_record
-from pathproof.measure.store import Store, write_whole
+from pathproof.measure.store import Store
 from pathproof.model import GeneratedInput, Notice, Result, Verdict
 from pathproof.options import built_in_criteria
 
@@ -65,13 +65,9 @@ class Shelf:
         self._handed_out = {each.shown.name for each in found}
         return [(each.home, from_record(each.shown.record)) for each in found]
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self) -> AbstractContextManager[None]:
         """No other run writes its inputs or its suite meanwhile."""
-        self._folder.parent.mkdir(parents=True, exist_ok=True)
-        with (self._folder.parent / ".lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            yield
+        return locked(self._folder.parent / ".lock")
 
     def keep(self, found: Iterable[Kept]) -> None:
         kept = {each.shown.name: each for each in found}

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from pathproof.facts.compilation import SUITE_MARKER, Compilation
 from pathproof.facts.errors import UserError
+from pathproof.files import write_whole
 from pathproof.generate.build import library_flags, stubs_text
 from pathproof.generate.c_text import comment_text, identifier, render
 from pathproof.generate.selection import Case
 from pathproof.generate.surface import Home, Surface
 from pathproof.measure.compile import for_probes, target_only
-from pathproof.measure.store import write_whole
 from pathproof.model import Obligation
 from pathproof.report.phrases import describe, place_of_notice
 

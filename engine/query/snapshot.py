@@ -15,10 +15,11 @@ from importlib.resources import files
 from pathlib import Path
 
 from pathproof.datalog import Program
-from pathproof.datalog.cache import code_stamp, write_whole
+from pathproof.datalog.cache import code_stamp
 from pathproof.datalog.values import Row
 from pathproof.facts.compilation import Compilation
 from pathproof.facts.compiler import preprocess
+from pathproof.files import write_whole
 from pathproof.generate.stored import folder_of
 from pathproof.measure.store import Store
 from pathproof.options import Options

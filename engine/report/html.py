@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from pathproof.facts.errors import UserError
 from pathproof.facts.program import Program
+from pathproof.files import write_whole
 from pathproof.model import NOWHERE, Result, Step
 from pathproof.report.coverage import coverage_by_criterion, coverage_of, grouped, measured_obligations, percent, share
 from pathproof.report.html_parts import Parts
@@ -30,7 +31,6 @@ def check_folder(folder: Path) -> None:
 
 def write_html(result: Result, program: Program, folder: Path) -> Path:
     """Gives the path of the first page."""
-    folder.mkdir(parents=True, exist_ok=True)
     environment = Environment(
         loader=PackageLoader("pathproof.report"),
         autoescape=True,
@@ -45,7 +45,8 @@ def write_html(result: Result, program: Program, folder: Path) -> Path:
     )
     environment.globals.update(describe_contradiction=describe_contradiction, describe_excuse=describe_excuse)
     for page, values in (("index.html", _overview(result)), ("source.html", {})):
-        environment.get_template(page).stream(values).dump(str(folder / page), encoding="utf-8")
+        # Half an index may lack its signature, and then the folder would never be written again.
+        write_whole(folder / page, environment.get_template(page).render(values).encode())
     for name in ("assets", "parts"):
         (folder / name).mkdir(exist_ok=True)
     for asset in (files("pathproof.report") / "templates").iterdir():

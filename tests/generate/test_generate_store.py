@@ -3,8 +3,12 @@
 import errno
 import json
 import os
+import subprocess
+import sys
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 from command_line import GAUGE, pathproof, project, write
 from generating import QUICK, assert_suite_passes, generate, stored_file
@@ -124,3 +128,18 @@ def test_a_suite_runs_when_it_is_entered_through_a_link(pathproof, monkeypatch):
     Path("far/away/link").symlink_to("../../suite")
     monkeypatch.setenv("PWD", str(Path("far/away/link").absolute()))
     assert_suite_passes()
+
+
+def test_kill_9_leaves_the_stored_inputs_and_no_process(pathproof, project):
+    source = "#include <unistd.h>\nint f(int v) { return v > 0 || getuid() == 4000000001u ? 1 : 0; }\n"
+    generate(pathproof, source, *CONDITIONS)
+    stored, files = stored_file(), suite()
+    words = [Path(sys.executable).with_name("pathproof"), "generate", "subject.c", "--suite", "suite", "--time", "600"]
+    with subprocess.Popen([*words, *CONDITIONS, *QUICK], env=os.environ | {"TMPDIR": str(project)}) as process:
+        while process.poll() is None and not list(project.glob("*/solved*")):
+            time.sleep(0.02)
+        children = psutil.Process(process.pid).children(recursive=True)
+        process.kill()
+    for child in psutil.wait_procs(children, timeout=5)[1]:
+        assert child.status() == psutil.STATUS_ZOMBIE
+    assert (stored_file(), suite()) == (stored, files)
