@@ -1,8 +1,10 @@
 """Inserts text around runs of tokens, and leaves all else as the preprocessor wrote it."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from enum import IntEnum
+from operator import add
 from typing import NamedTuple
 
 from pathproof.facts.sites import Tokens
@@ -42,22 +44,36 @@ class Rewriter:
     def text(self) -> str:
         for rewrites in self._starting.values():
             rewrites.sort(reverse=True)
+        starts = [*sorted(self._starting), len(self._words)]
+        # A gap may hold directives, which must come once, and before any probe.
+        words, gaps = self._words, list(self._gaps)
         out: list[str] = []
-        spaced: set[int] = set()
-        pending: list[tuple[str | Tokens, int, _Rewrite | None]] = [(Tokens(0, len(self._words) - 1), -1, None)]
+        pending: list[tuple[str | Tokens, int, _Rewrite | None]] = [(Tokens(0, len(words) - 1), -1, None)]
         while pending:
             piece, start, within = pending.pop()
             if isinstance(piece, str):
                 out.append(piece)
                 continue
-            for token in range(piece.first, piece.last + 1):
-                # A gap may hold directives, which must come once, and before any probe.
-                out.append(" " if token in spaced else self._gaps[token])
-                spaced.add(token)
-                fitting = (each for each in self._starting.get(token, ()) if each.last <= piece.last)
-                if rewrite := next((each for each in fitting if token != start or not within or each < within), None):
-                    pending.append((Tokens(rewrite.last + 1, piece.last), -1, None))
-                    pending += [(each, token, rewrite) for each in reversed([" ", *rewrite.pieces, " "])]
-                    break
-                out.append(self._words[token])
-        return "".join(out) + self._gaps[-1]
+            first, last = piece
+            end, rewrite = self._next_rewrite(starts, piece, start, within)
+            out += map(add, gaps[first:end], words[first:end])
+            if rewrite:
+                out += gaps[end], " "
+                if rewrite.last < last:
+                    pending.append((Tokens(rewrite.last + 1, last), -1, None))
+                pending += [(each, end, rewrite) for each in (" ", *reversed(rewrite.pieces))]
+                end += 1
+            gaps[first:end] = " " * (end - first)
+        return "".join(out) + gaps[-1]
+
+    def _next_rewrite(
+        self, starts: list[int], piece: Tokens, start: int, within: _Rewrite | None
+    ) -> tuple[int, _Rewrite | None]:
+        """The first that fits in a piece, with its token. At `start`, it must lie inside the rewrite `within`."""
+        index = bisect_left(starts, piece.first)
+        while (token := starts[index]) <= piece.last:
+            for each in self._starting[token]:
+                if each.last <= piece.last and (token != start or not within or each < within):
+                    return token, each
+            index += 1
+        return piece.last + 1, None
