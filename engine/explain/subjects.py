@@ -125,7 +125,8 @@ def _narrowed(analysis: Analysis, routes: Mapping[str, list[Route]], names: set[
     passed = {name: {points[each.point].body.name for route in own for each in route} for name, own in routes.items()}
     concerned = {function for name in names for function in passed[name]}
     needed = {function for each in passed.values() if each & concerned for function in each}
-    if all(each <= needed for each in passed.values()):
+    # The proofs of a part may differ from the stored ones of the whole, so it pays only if it is small.
+    if 2 * sum(each <= needed for each in passed.values()) > len(passed):
         return analysis
     narrow = _fork(analysis)
     narrow.options = replace(analysis.options, functions=tuple(sorted(needed)))

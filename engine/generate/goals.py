@@ -40,6 +40,7 @@ class Goals:
         self.open = {each.id: each for each in wanted if each.id in visible and each.verdict is Verdict.UNKNOWN}
         # An input that runs one of these is a contradiction, and is always kept.
         self._proved = {name for name, each in self.obligations.items() if each.patterns}
+        self._files = [display_path(each.file) for each in analysis.compilations]
         self._callers_of = cache(self._callers)
         self._marks_near = cache(self._near)
 
@@ -56,15 +57,13 @@ class Goals:
 
     def home_units(self, obligations: Iterable[Obligation]) -> set[int]:
         """The files with the nearest entries. Of source that is compiled several times, one copy is enough."""
-        roots, units = self._analysis.knowledge.roots, set()
-        for obligation in obligations:
-            route = min(self._analysis.routes[obligation.id], key=self._foreignness)
-            for body in self._bodies(route):
-                nearest = next(
-                    (each for each in self._callers_of(body) if each.number in roots and self._starts(each)), None
-                )
-                units |= {nearest.unit} if nearest else set()
-        return units
+        routes = (min(self._analysis.routes[each.id], key=self._foreignness) for each in obligations)
+        roots = self._analysis.knowledge.roots
+        nearest = (
+            next((each for each in self._callers_of(body) if each.number in roots and self._starts(each)), None)
+            for body in {body for route in routes for body in self._bodies(route)}
+        )
+        return {each.unit for each in nearest if each}
 
     def _starts(self, body: Body) -> bool:
         return body.name == "main" or not self._analysis.knowledge.whole_program
@@ -86,10 +85,7 @@ class Goals:
 
     def _foreignness(self, route: Route) -> list[tuple[bool, int]]:
         """A file's own compilation is better than one that includes it."""
-        files = self._analysis.compilations
-        return [
-            (display_path(files[body.unit].file) != body.function.span.file, body.unit) for body in self._bodies(route)
-        ]
+        return [(self._files[body.unit] != body.function.span.file, body.unit) for body in self._bodies(route)]
 
     def _callers(self, body: Body) -> list[Body]:
         knowledge = self._analysis.knowledge

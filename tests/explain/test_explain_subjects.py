@@ -137,3 +137,8 @@ def test_bad_input_gets_one_documented_message(pathproof, words, slug):
     status, out, err = pathproof("explain", *words)
     assert (status, out, re.findall(r"error: .* \[(\S+)\]", err)) == (1, "", [slug])
     assert any(f"`{slug}`" in page.read_text() for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
+
+
+def test_most_of_a_program_is_proved_as_the_whole(pathproof):
+    write("small.c", "int small(int a) { return a; }\n")
+    assert pathproof("explain", "gauge.c:7:true", "gauge.c", "small.c", *JSON).json["functions"] == []
