@@ -53,7 +53,7 @@ FAULTS = r"""
 #include <string.h>
 struct pair { int slots[2]; int guard; };
 int overruns(int n) { char *p = calloc(4, 1); if (n == 7001 && p) p[n - 6997] = 1; free(p); return 0; }
-int frees_twice(int n) { char *p = malloc(4); free(p); if (n == 7002) free(p); return 0; }
+int frees_twice(int n) { char *p = malloc(4); if (!p) return 1; free(p); if (n == 7002) free(p); return 0; }
 int overflows(int n) { if (n == 2147483647) return n + 1; return 0; }
 int aborts(int n) { if (n == 7003) abort(); return 0; }
 int spins(int n) { if (n == 7004) for (;;) ; return 0; }
