@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pathproof.facts.compilation import display_path
+from pathproof.facts.errors import UserError
+from pathproof.files import locked, write_whole
 from pathproof.model import Step
 from pathproof.report.flow import Flows, Place
 from pathproof.settings import positive
@@ -85,12 +87,29 @@ def _file(table: Table) -> str | None:
     return display_path(table.path.parent / table.text("file", "src/parse.c")) if "file" in table.values else None
 
 
-def append_excuse(path: Path, excuse: WrittenExcuse, comment: str) -> None:
-    """What the file holds stays as it is."""
+def check_not_excused(path: Path, obligation: str | None) -> None:
+    for earlier in read_excuses(path) if path.exists() else ():
+        if obligation and earlier.obligation == obligation:
+            raise UserError("bad-excuse", f"{obligation} is already excused", "edit it here", str(path), earlier.line)
 
+
+def append_excuse(path: Path, excuse: WrittenExcuse, comment: str) -> None:
+    """What the file holds stays as it is, whatever else writes to it or goes wrong."""
+    lines = _table_lines(excuse, comment, path.parent)
+    path.resolve().parent.mkdir(parents=True, exist_ok=True)
+    with locked(path.resolve().parent):
+        check_not_excused(path, excuse.obligation)
+        earlier = path.read_bytes() if path.exists() else b""
+        if earlier and not (whole := read_toml(path, "bad-excuse")).can_add_table("excuse"):
+            raise whole.error("no table can follow this list", "write each excuse under [[excuse]]", "excuse")
+        newline = "\r\n" if b"\r\n" in earlier else "\n"
+        write_whole(path, earlier + newline.join([""] * bool(earlier) + lines + [""]).encode())
+
+
+def _table_lines(excuse: WrittenExcuse, comment: str, folder: Path) -> list[str]:
     def pairs(**values: str | None) -> list[str]:
         if file := values.get("file"):
-            values["file"] = os.path.relpath(file, path.parent.resolve())
+            values["file"] = os.path.relpath(file, folder.resolve())
         return [f"{key} = {_quoted(value)}" for key, value in values.items() if value is not None]
 
     keys = ("reason", "obligation", "criterion", "file", "function", "code")
@@ -103,8 +122,7 @@ def append_excuse(path: Path, excuse: WrittenExcuse, comment: str) -> None:
             place += [f"nth = {step.nth}"] if step.nth else []
             lines.append(f"    {{ {', '.join(pairs(text=step.text, outcome=step.outcome) + place)} }},")
         lines.append("]")
-    with path.open("a", encoding="utf-8") as out:
-        out.write("\n" * bool(out.tell()) + "\n".join(lines) + "\n")
+    return lines
 
 
 def _quoted(text: str) -> str:

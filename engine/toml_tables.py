@@ -9,11 +9,13 @@ from typing import Any, TypeVar
 
 from pathproof.facts.compilation import display_path
 from pathproof.facts.errors import UserError
+from pathproof.stray_characters import NOT_UTF8, explain_stray, is_undecoded
 from pathproof.wording import did_you_mean
 
 Value = TypeVar("Value")
 
 _POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
+_HOW_TO_WRITE = 'write each option as key = "text", key = 12 or key = ["a", "b"]; in text, double each backslash'
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,10 @@ class Table:
         starts = headers if len(headers) == len(entries) else [self.start] * len(entries)
         return [replace(self, values=entry, start=start) for entry, start in zip(entries, starts, strict=True)]
 
+    def can_add_table(self, key: str) -> bool:
+        """A list that is written in brackets is closed."""
+        return key not in self.values or bool(self._lines_like(rf"""\[\[\s*["']?{key}\b"""))
+
     def without(self, *keys: str) -> "Table":
         return replace(self, values={key: value for key, value in self.values.items() if key not in keys})
 
@@ -64,16 +70,29 @@ class Table:
 
 
 def read_toml(path: Path, slug: str) -> Table:
+    """Comments may be in any encoding. What a value in another one means is not known."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        return Table(tomllib.loads(text), path, slug, text.split("\n"))
+        text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
+        table = Table(tomllib.loads(text), path, slug, text.split("\n"))
     except OSError as error:
         raise UserError(slug, f"cannot read it: {error.strerror}", "check the path", str(path)) from None
-    except UnicodeDecodeError:
-        raise UserError(slug, "this is not UTF-8 text", "save it as UTF-8, as TOML requires", str(path)) from None
     except tomllib.TOMLDecodeError as error:
         found = _POSITION.search(str(error))
-        line, column = (int(found[1]), int(found[2])) if found and found[1] else (None, None)
-        cause = f"this is not TOML: {_POSITION.sub('', str(error))}"
-        remedy = 'write each option as key = "text", key = 12 or key = ["a", "b"]'
-        raise UserError(slug, cause, remedy, display_path(path), line, column) from None
+        place = (int(found[1]), int(found[2])) if found and found[1] else None
+        otherwise = f"this is not TOML: {_POSITION.sub('', str(error))}", _HOW_TO_WRITE
+        cause, remedy = (place and explain_stray(text, *place)) or otherwise
+        raise UserError(slug, cause, remedy, display_path(path), *place or ()) from None
+    if key := _undecoded_key(table.values):
+        lines = (number for number, line in enumerate(table.lines, 1) if key in line and is_undecoded(line))
+        raise UserError(slug, f"`{key}` is not UTF-8 text", NOT_UTF8[1], display_path(path), next(lines, None))
+    return table
+
+
+def _undecoded_key(value: object, key: str = "") -> str | None:
+    if isinstance(value, dict):
+        found = (_undecoded_key(each, name) for name, each in value.items())
+    elif isinstance(value, list):
+        found = (_undecoded_key(each, key) for each in value)
+    else:
+        return key if isinstance(value, str) and is_undecoded(value) else None
+    return next(filter(None, found), None)

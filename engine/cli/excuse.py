@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pathproof.cli.progress import analysing
 from pathproof.cli.shared import add_analysis_options, add_source_options, settings_of
-from pathproof.excuses_file import WrittenExcuse, WrittenStep, append_excuse, read_excuses
+from pathproof.excuses_file import WrittenExcuse, WrittenStep, append_excuse, check_not_excused
 from pathproof.facts.errors import UserError
 from pathproof.measure.store import Store
 from pathproof.model import Obligation, Step, Verdict
@@ -38,9 +38,7 @@ def run(arguments: Namespace) -> int:
     path = settings.excuses or EXCUSES_FILE
     if not arguments.reason.strip():
         raise UserError("usage", "the reason is empty", "say why no test is wanted")
-    for earlier in read_excuses(path) if path.exists() else ():
-        if earlier.obligation == arguments.id:
-            raise UserError("bad-excuse", f"{arguments.id} is already excused", "edit it here", str(path), earlier.line)
+    check_not_excused(path, arguments.id)
     store = Store.find()
     is_about_last_run = store.exists and not settings.sources and not settings.build
     with analysing(settings, store.compilations() if is_about_last_run else None) as analysis:

@@ -151,9 +151,7 @@ class _Scope:
 
     def _expect(self, term: Term, kind: str, remedy: str = "") -> Type:
         found = self._type(term)
-        if found.kind != kind:
-            cause = f"{_describe(term)} is a {found.kind}, but a {kind} is needed here"
-            raise term.place.error("datalog-type", cause, remedy or _CONVERSION[kind])
+        _require(term, found.kind, kind, remedy)
         return found
 
     def _type(self, term: Term) -> Type:
@@ -180,12 +178,14 @@ class _Scope:
             raise call.place.error(
                 "datalog-arity", f"'{call.functor}' has arity {wanted}, not {len(call.arguments)}", "fix the arguments"
             )
-        first = self._type(call.arguments[0]).kind
+        # Each argument is typed once, or the work would double with each level of a term.
+        kinds = [self._type(argument).kind for argument in call.arguments]
+        first = kinds[0]
         if call.functor == "+" and first == SYMBOL:
             raise call.place.unsupported("'+' on symbols", "join them with 'cat'")
-        for index, argument in enumerate(call.arguments[1:] if functor.parameters[0] == ANY else call.arguments):
+        for index, (argument, found) in enumerate(zip(call.arguments, kinds, strict=True)):
             kind = functor.parameters[min(index, len(functor.parameters) - 1)]
-            self._expect(argument, first if kind == ANY else kind)
+            _require(argument, found, first if kind == ANY else kind)
         return _CONSTANT[first if functor.result == ANY else functor.result]
 
     def _stuck(self, waiting: list[Literal]) -> UserError:
@@ -218,6 +218,12 @@ class _Scope:
         written = [name for name in self._bound if not is_generated(name)]
         remedy = suggest(variable.name, written, "use it in a positive atom, or set it with '='")
         return variable.place.error("datalog-ungrounded", f"nothing gives '{variable.name}' a value", remedy)
+
+
+def _require(term: Term, found: str, kind: str, remedy: str = "") -> None:
+    if found != kind:
+        cause = f"{_describe(term)} is a {found}, but a {kind} is needed here"
+        raise term.place.error("datalog-type", cause, remedy or _CONVERSION[kind])
 
 
 def _describe(term: Term) -> str:

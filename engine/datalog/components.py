@@ -1,7 +1,8 @@
 """Replaces each `.init` with a renamed copy of its component."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import count
 
 from pathproof.datalog.syntax import (
     Aggregate,
@@ -22,9 +23,17 @@ from pathproof.datalog.syntax import (
     suggest,
 )
 
+_MAX_INSTANCES = 10_000
 
-def instantiate(items: list[Item], outer: Mapping[str, Component], within: tuple[Component, ...] = ()) -> list[Item]:
+
+def instantiate(items: list[Item], outer: Mapping[str, Component]) -> list[Item]:
     """`items` without components and instances. `outer` holds the components of the enclosing scopes."""
+    return _flatten(items, outer, (), count(1))
+
+
+def _flatten(
+    items: list[Item], outer: Mapping[str, Component], within: tuple[Component, ...], instances: Iterator[int]
+) -> list[Item]:
     _check_unique("component", [item.name for item in items if isinstance(item, Component)])
     _check_unique("instance", [item.name for item in items if isinstance(item, Instance)])
     visible = {**outer, **{item.name.text: item for item in items if isinstance(item, Component)}}
@@ -32,7 +41,10 @@ def instantiate(items: list[Item], outer: Mapping[str, Component], within: tuple
     for item in items:
         if isinstance(item, Instance):
             component = _find(item.component, visible, within)
-            content = instantiate(component.items, visible, (*within, component))
+            if next(instances) > _MAX_INSTANCES:
+                cause = f"the components multiply out to over {_MAX_INSTANCES:,} instances"
+                raise item.name.place.error("datalog-limit", cause, "tell the copies apart by a column instead")
+            content = _flatten(component.items, visible, (*within, component), instances)
             renaming = _Renaming(
                 prefix=item.name.text,
                 relations={part.name.text for part in content if isinstance(part, RelationDefinition)},

@@ -6,22 +6,23 @@ from collections.abc import Iterator
 from lark import Token
 
 from pathproof.datalog.functors import NAMED_FUNCTORS
-from pathproof.datalog.sources import Passage
+from pathproof.datalog.sources import COMMENT, STRING, Passage
 from pathproof.datalog.syntax import Place
+from pathproof.stray_characters import explain_character
 
 _PATTERN = re.compile(
-    r"""[ \t\r\f\v]*(?:
+    rf"""[ \t\r\f\v]*+(?:
       (?P<word>[A-Za-z_?][A-Za-z0-9_?]*(?:(?<=choice)-domain)?)
-    | (?P<newline>\n)
-    | (?P<comment>//[^\n]*|/\*(?s:.*?)\*/)
+    | (?P<newline>\n|\Z)
+    | (?P<comment>{COMMENT})
     | (?P<mark>\.(?:decl|type|input|output|printsize|comp|init|plan
                    |functor|limitsize|override|pragma|lattice|number_type|symbol_type)(?=\s)
-              |:-|<:|<=|>=|!=|/(?!\*)|[-+*%^(){}\[\],.:;=<>!|$@])
+              |:-|<:|<=|>=|!=|/(?!\*)|[-+*%^(){{}}\[\],.:;=<>!|$@])
     | (?P<float>[0-9]+\.[0-9]+)
     | (?P<NUMBER>(?:0x[0-9a-fA-F]+|0b[01]+|[0-9]+)u?)
-    | (?P<STRING>"(?:\\.|[^"\\\n])*")
+    | (?P<STRING>{STRING})
     | (?P<preprocessor>\#[ \t]*\w*)
-    | (?P<stray>/\*|[^ \t\r\f\v])
+    | (?P<stray>/\*|.)
     )""",
     re.VERBOSE,
 )
@@ -148,4 +149,5 @@ def _open_terminal(group: str, text: str, place: Place) -> str:
     if group == "preprocessor":
         remedy = "only '#include \"file\"' and '#pragma once' are read; comments start with '//'"
         raise place.unsupported(f"the preprocessor directive '{text}'", remedy)
-    raise place.error("datalog-syntax", *_STRAYS.get(text, (f"unexpected character {text!r}", "remove it")))
+    known = _STRAYS.get(text) or explain_character(text)
+    raise place.error("datalog-syntax", *known or (f"unexpected character {text!r}", "remove it"))

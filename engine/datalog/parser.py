@@ -32,10 +32,12 @@ from pathproof.datalog.syntax import (
     Term,
     TypeDefinition,
     Variable,
+    terms_of,
 )
 from pathproof.datalog.syntax_errors import explain
 
 _MAX_CASES = 1024
+_MAX_DEPTH = 250
 # These change no row.
 _HINT_PRAGMAS = ("magic-transform", "magic-transform-exclude", "inline-exclude", "suppress-warnings")
 _LOOSEST_FIRST = ["lor", "lxor", "land", "bor", "bxor", "band", "bshl bshr bshru", "+ -", "* / %", "prefix", "^"]
@@ -110,6 +112,22 @@ def _prefixed(operator: Lexeme, operand: Term) -> Term:
     return Call("-", [Constant(0, operator.place), operand], operator.place)
 
 
+def _check_depth(literals: list[Atom | Comparison]) -> None:
+    """Every later stage recurses over terms."""
+    level = [term for literal in literals for term in terms_of(literal)]
+    for _ in range(_MAX_DEPTH):
+        if not (level := [part for term in level for part in _parts(term)]):
+            return
+    cause = f"this term is nested too deeply: over {_MAX_DEPTH} levels"
+    raise level[0].place.error("datalog-limit", cause, "give a part of it a variable of its own")
+
+
+def _parts(term: Term) -> list[Term]:
+    if isinstance(term, Aggregate):
+        return [*filter(None, [term.target]), *(part for literal in term.body for part in terms_of(literal))]
+    return term.arguments if isinstance(term, Call) else [term.term] if isinstance(term, Cast) else []
+
+
 class _Builder(Transformer[Lexeme, list[Item]]):
     """One method for each rule of grammar.lark."""
 
@@ -152,10 +170,13 @@ class _Builder(Transformer[Lexeme, list[Item]]):
         return _name(children[0]), children[1]
 
     def fact(self, children: list[Atom]) -> list[Item]:
+        _check_depth([children[0]])
         return [Rule(children[0], [])]
 
     def rule(self, children: list[Any]) -> list[Item]:
-        return [Rule(head, case) for head in children[0] for case in children[1]]
+        heads, cases, *_ = children
+        _check_depth([*heads, *(literal for case in cases for literal in case)])
+        return [Rule(head, case) for head in heads for case in cases]
 
     def disjunction(self, children: list[_Cases]) -> _Cases:
         return [case for cases in children for case in cases]

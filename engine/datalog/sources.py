@@ -1,5 +1,6 @@
 """Reads rule files and follows their includes, so that both engines see the same text."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,10 +13,13 @@ COMMENT = r"//[^\n]*|/\*(?s:.*?)\*/"
 STRING = r'"(?:\\.|[^"\\\n])*"'
 
 _MAX_INCLUDE_DEPTH = 50
+_MAX_INCLUDES = 10_000
+# A comment or a string with no end is skipped whole, or each of its characters would start a new search.
 _DIRECTIVE = re.compile(
     rf"""{COMMENT} | {STRING}
     | (?:\#[ \t]*|\.)include[ \t]*(?P<path>"[^"\n]*"|<[^>\n]*>)
-    | (?P<once>\.once\b|\#[ \t]*pragma[ \t]+once\b)""",
+    | (?P<once>\.once\b|\#[ \t]*pragma[ \t]+once\b)
+    | /\*(?s:.*) | ".*""",
     re.VERBOSE,
 )
 
@@ -41,6 +45,7 @@ class _Reader:
     def __init__(self, include_dirs: Sequence[Path]) -> None:
         self._include_dirs = include_dirs
         self._read_once: set[Path] = set()
+        self._includes = 0
 
     def read(self, source: Path | Passage, depth: int) -> Iterator[Passage]:
         start, text = source if isinstance(source, Passage) else (Place(str(source), 1, 1), _text_of(source))
@@ -63,9 +68,13 @@ class _Reader:
     def _find(self, quoted: str, includer: Path, place: Place, depth: int) -> Path:
         if depth >= _MAX_INCLUDE_DEPTH:
             raise place.error("datalog-include", f"{quoted} includes itself", "start the file with '#pragma once'")
+        self._includes += 1
+        if self._includes > _MAX_INCLUDES:
+            cause = f"the rules include files over {_MAX_INCLUDES:,} times"
+            raise place.error("datalog-limit", cause, "start each included file with '#pragma once'")
         folders = [includer.parent, *self._include_dirs]
         for folder in folders:
-            if (found := folder / quoted[1:-1]).is_file():
+            if os.path.isfile(found := folder / quoted[1:-1]):
                 return found
         searched = ", ".join(str(folder) for folder in folders)
         raise place.error("datalog-include", f"cannot find {quoted}", f"check its name; looked in {searched}")

@@ -11,9 +11,12 @@ from clingo import ast
 from pathproof.facts.errors import UserError
 from pathproof.prove.circuit import TRUE, Reason
 from pathproof.prove.scene import Scene
+from pathproof.stray_characters import NOT_UTF8, explain_stray
 
 _PREFIX = "user_"
 _COMPLAINT = re.compile(r"<string>:(\d+):(\d+)\S*: error: (.*)")
+_UNDECODED = "\N{REPLACEMENT CHARACTER}"
+_FOREIGN = re.compile(r"[^\x01-\x7f]")
 _REMEDY = 'write facts, rules and constraints such as `:- taken(F, "a", "true"), taken(F, "b", "true").`'
 
 
@@ -27,6 +30,8 @@ class UserRules(NamedTuple):
         for visit, guards in scene.branches:
             body, at = visit.frame.body, visit.node or 0
             branch = body.branch(at)
+            if any(_UNDECODED in each for each in (branch.span.text, *(each.label for each in branch.outcomes))):
+                continue  # Conditions that differ could read the same.
             for index, guard in enumerate(guards):
                 # Through a requirement, so that a conflict names the outcomes that it needs.
                 circuit.require(TRUE, guard, seen := circuit.free(), Reason("outcome", body.outcome(at, index)))
@@ -41,9 +46,9 @@ class _Renamer(ast.Transformer):
     def __init__(self, file: Path) -> None:
         self._file = file
 
-    def refuse(self, node: ast.AST, cause: str) -> UserError:
+    def refuse(self, node: ast.AST, cause: str, remedy: str = _REMEDY) -> UserError:
         start = node.location.begin
-        return UserError("bad-consistency-rule", cause, _REMEDY, str(self._file), start.line, start.column)
+        return UserError("bad-consistency-rule", cause, remedy, str(self._file), start.line, start.column)
 
     def visit_Rule(self, node: ast.AST) -> ast.AST:
         for part in (node.head, *node.body):
@@ -56,10 +61,15 @@ class _Renamer(ast.Transformer):
                 )
         return node.update(**self.visit_children(node))
 
+    def visit_SymbolicTerm(self, node: ast.AST) -> ast.AST:
+        if _UNDECODED in str(node):
+            raise self.refuse(node, *NOT_UTF8)
+        return node
+
     def visit_SymbolicAtom(self, node: ast.AST) -> ast.AST:
         if node.symbol.ast_type is not ast.ASTType.Function:
             raise self.refuse(node.symbol, "this is not a plain atom")
-        return node.update(symbol=node.symbol.update(name=_PREFIX + node.symbol.name))
+        return node.update(symbol=self(node.symbol).update(name=_PREFIX + node.symbol.name))
 
 
 def read_user_rules(files: Sequence[Path]) -> UserRules | None:
@@ -76,9 +86,15 @@ def _read(file: Path) -> str:
         ) from None
     statements: list[ast.AST] = []
     complaints: list[str] = []
-    renamer, control = _Renamer(file), clingo.Control(logger=lambda _, message: complaints.append(message))
+
+    def log(_: clingo.MessageCode, message: str) -> None:
+        complaints.append(message)
+
+    renamer, control = _Renamer(file), clingo.Control(logger=log)
     try:
-        ast.parse_string(source, statements.append, logger=lambda _, message: complaints.append(message))
+        # clingo aborts if it has to quote a part of a character, and stops reading at a NUL. No token has a backtick.
+        ast.parse_string(_FOREIGN.sub("`", source), lambda _: None, logger=log)
+        ast.parse_string(source.replace("\0", " "), statements.append, logger=log)
         rules = [renamer(each) for each in statements if each.ast_type is ast.ASTType.Rule]
         for other in statements[1:]:
             if other.ast_type not in (ast.ASTType.Rule, ast.ASTType.Comment):
@@ -88,11 +104,18 @@ def _read(file: Path) -> str:
                 builder.add(rule)
         control.ground([("base", [])])
     except RuntimeError:
-        found = _COMPLAINT.search("".join(complaints))
-        cause, place = (found[3], (int(found[1]), int(found[2]))) if found else ("clingo cannot read it", ())
-        raise UserError("bad-consistency-rule", cause, _REMEDY, str(file), *place) from None
+        raise _first_complaint("".join(complaints), file, source) from None
     if not control.solve().satisfiable:
         raise UserError(
             "bad-consistency-rule", "these rules contradict themselves, whatever is taken", _REMEDY, str(file)
         )
     return "\n".join(map(str, rules))
+
+
+def _first_complaint(complaints: str, file: Path, source: str) -> UserError:
+    if not (found := _COMPLAINT.search(complaints)):
+        return UserError("bad-consistency-rule", "clingo cannot read it", _REMEDY, str(file))
+    line, column = int(found[1]), int(found[2])
+    stray = explain_stray(source, line, column)
+    cause, remedy = stray or (found[3].replace("unsafe variables in:", "no atom gives a variable its value"), _REMEDY)
+    return UserError("bad-consistency-rule", cause, remedy, str(file), line, column)
