@@ -3,20 +3,26 @@
 import json
 import os
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from pathproof.facts.errors import UserError
 
 SUITE_MARKER = ".pathproof-suite"  # Lies beside generated tests, which are no part of the program.
 _CPP_SUFFIXES = {".cc", ".cpp", ".cxx", ".c++", ".cp", ".C", ".hpp", ".hh", ".hxx", ".mm"}
-_LAUNCHERS = {"ccache", "sccache", "distcc", "icecc"}
+_LAUNCHERS = {"ccache", "sccache", "distcc", "icecc", "buildcache"}
+_HANDING_ON = {"-Xclang", "-Xpreprocessor", "-Xassembler", "-Xlinker"}
+_FOR_PREPROCESSOR = ("-D", "-U", "-I", "-include", "-imacros", "-isystem", "-iquote", "-idirafter")
 
 # These make the compiler write files, or change the preprocessor's output into something that cannot be read.
 _DROPPED = {"-c", "-S", "-E", "-P", "-C", "-CC", "-M", "-MM", "-MD", "-MMD", "-MP", "-MG", "-v", "--coverage"}
 _DROPPED |= {"-fsyntax-only", "-fdirectives-only", "-ftest-coverage", "-fstack-usage", "-pedantic-errors"}
+_DROPPED |= {"--", "-fpch-preprocess"}
 _DROPPED_WITH_VALUE = {"-o", "-MF", "-MT", "-MQ", "-MJ", "--output", "--serialize-diagnostics", "-aux-info"}
+_DROPPED_WITH_VALUE |= {"-include-pch"}
+_WITH_VALUE = {*_DROPPED_WITH_VALUE, *_FOR_PREPROCESSOR}
 _DROPPED_PREFIXES = (
     "-o",
     "-MF",
@@ -45,6 +51,12 @@ class Compilation:
     def order(self) -> tuple[Path, Path, tuple[str, ...]]:
         return self.file, self.directory, self.command
 
+    @property
+    def bare_command(self) -> tuple[str, ...]:
+        """Without macros, search paths and forced headers."""
+        options = _options(self.command)
+        return tuple(word for name, words in options if not name.startswith(_FOR_PREPROCESSOR) for word in words)
+
     def has_flag(self, on: Sequence[str], off: Sequence[str] = ()) -> bool:
         """Whether the last of these flags is one of `on`."""
         return next((word in on for word in reversed(self.command) if word in on or word in off), False)
@@ -68,7 +80,12 @@ def find_compilations(sources: Sequence[Path], build: Path | None, flags: Sequen
         found = list(_read_database(build / "compile_commands.json" if build.is_dir() else build, flags))
         if sources:
             found = [each for source in sources for each in _entries_under(source, found)]
-    return sorted(set(found), key=lambda each: each.order)
+    # A link in another folder is another compilation, since it may find other headers.
+    distinct = {
+        (each.file.resolve(), each.file.parent.resolve(), each.directory, each.command): each
+        for each in sorted(found, key=lambda each: (each.file.resolve() != each.file, each.order), reverse=True)
+    }
+    return sorted(distinct.values(), key=lambda each: each.order)
 
 
 def _c_files(source: Path) -> list[Path]:
@@ -145,17 +162,22 @@ def expand_response_files(words: Sequence[str], directory: Path, opened: tuple[P
 
 def compilation_of(file: Path, directory: Path, words: Sequence[str]) -> Compilation:
     command: list[str] = []
-    remaining = expand_response_files(words, directory)
-    for word in remaining:
-        if word in _DROPPED_WITH_VALUE:
-            next(remaining, None)
-        elif word in ("-include", "-imacros"):
-            command += [word, next(remaining, "")]
-        elif not (
-            word in _DROPPED
-            or word.startswith(_DROPPED_PREFIXES)
-            or (word.endswith((".c", ".o", ".a")) and not word.startswith("-"))
-            or (not command and Path(word).name in _LAUNCHERS)
+    for name, option in _options(expand_response_files(words, directory)):
+        if not (
+            name in _DROPPED
+            or name in _DROPPED_WITH_VALUE
+            or name.startswith(_DROPPED_PREFIXES)
+            or (name.endswith((".c", ".o", ".a")) and not name.startswith("-"))
+            or (not command and Path(name).name in _LAUNCHERS)
         ):
-            command.append(word)
+            command += option
     return Compilation(file.absolute(), directory, tuple(command))
+
+
+def _options(words: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
+    """The name of each, and all its words: its value, and those that hand either on to a part of the compiler."""
+    remaining = iter(words)
+    for word in remaining:
+        option = [word, *islice(remaining, word in _HANDING_ON)]
+        name = option[-1]
+        yield name, [*option, *islice(remaining, len(option) if name in _WITH_VALUE else 0)]

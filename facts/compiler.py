@@ -3,25 +3,47 @@
 import os
 import re
 import subprocess
+import tempfile
 from collections.abc import Sequence
+from typing import IO
 
 from pathproof.facts.compilation import Compilation, display_path
 from pathproof.facts.errors import UserError
 
 _ERROR = re.compile(r"^(?:(.+?):(\d+):(?:(\d+):)? )?.*?(?:fatal )?error: (.*)$", re.MULTILINE)
 _MISSING_HEADER = re.compile(r"(.+): No such file or directory|'(.+)' file not found")
+_MOST_MEGABYTES = 32  # Of preprocessed text. Forty short macros can expand to terabytes.
 _PASS_FLAGS = "pass your build's flags after `--`, or use -p BUILD_DIR"
 
 
 def run_compiler(compilation: Compilation, arguments: Sequence[str]) -> bytes:
     """Its standard output. Raises its first error."""
+    with tempfile.TemporaryFile() as complaints:
+        with _start(compilation, arguments, complaints) as process:
+            assert process.stdout
+            output = process.stdout.read(_MOST_MEGABYTES << 20)
+            if process.stdout.read(1):
+                raise too_large(display_path(compilation.file), f"{_MOST_MEGABYTES} MB")  # Closing its pipe ends it.
+        if process.returncode:
+            complaints.seek(0)
+            raise _first_error(compilation, complaints.read().decode(errors="replace"))
+    return output
+
+
+def too_large(file: str, limit: str) -> UserError:
+    cause = f"it has more than {limit} once it is preprocessed"
+    return UserError("too-large", cause, "leave it out, or move its generated data to a file that is left out", file)
+
+
+def _start(compilation: Compilation, arguments: Sequence[str], complaints: IO[bytes]) -> subprocess.Popen[bytes]:
     try:
-        done = subprocess.run(
+        return subprocess.Popen(
             [*compilation.command, "-w", *arguments],
             cwd=compilation.directory,
             env={**os.environ, "LC_ALL": "C"},
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=complaints,
         )
     except OSError as error:
         if not compilation.directory.is_dir():
@@ -29,9 +51,6 @@ def run_compiler(compilation: Compilation, arguments: Sequence[str]) -> bytes:
             raise UserError("bad-database", cause, "write compile_commands.json again", str(compilation.file)) from None
         cause = f"cannot run the compiler `{compilation.command[0]}`: {error.strerror}"
         raise UserError("missing-compiler", cause, "install it, or name another in $CC") from None
-    if done.returncode:
-        raise _first_error(compilation, done.stderr.decode(errors="replace"))
-    return done.stdout
 
 
 def preprocess(compilation: Compilation) -> str:

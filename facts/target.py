@@ -1,6 +1,5 @@
 """Widths, signedness and alignment, asked of the user's compiler by compiling a table of them."""
 
-import re
 import tempfile
 from dataclasses import dataclass, replace
 from functools import cache
@@ -38,8 +37,7 @@ class Target:
 
 
 def target_of(compilation: Compilation) -> Target:
-    # Macros and search paths do not change the target, and leaving them out lets most files share one probe.
-    command = tuple(word for word in compilation.command if not re.match(r"-[DUI].", word))
+    command = compilation.bare_command  # Most files then share one probe.
     try:
         return _probe(replace(compilation, file=Path(), command=command))
     except UserError as error:

@@ -8,8 +8,9 @@ from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby, repeat
+from itertools import chain, groupby, pairwise, repeat
 from pathlib import Path
+from typing import NamedTuple
 
 from pathproof.facts.c.source_text import SourceText
 from pathproof.facts.c.tokens import Preprocessed, marked_path
@@ -30,28 +31,52 @@ class Written:
     expansion_last: int
 
 
-class Alignment:
+class _Run(NamedTuple):
+    """A line, with the lines that its invocations and backslashes run on to."""
+
+    written: range
+    invocations: dict[int, int]  # From the first token of each to its last.
+    expanded: list[int]
+
+
+class Alignment(dict[int, Written | None]):
+    """By the number of a preprocessed token. A line is matched when first asked for, and gives None if it cannot be."""
+
     def __init__(self, tokens: Preprocessed, path: str, source: SourceText, directory: Path) -> None:
         self.source = source
-        self.written: dict[int, Written] = {}  # A token is missing if its line could not be matched.
         self._shifts = [(0, 0)]  # From each of these lines on, what #line takes off its number.
         self._tokens = tokens
-        self._by_line: dict[int, list[int]] = defaultdict(list)
-        self._sort_into_lines(path, directory)
-        done = 0
-        for line in sorted(self._by_line):
+        self._runs: dict[int, _Run] = {}
+        self._compiled_lines: set[int] = set()
+        by_line, done = self._sort_into_lines(path, directory), 0
+        for line in sorted(by_line):
             if line > done and (first := source.first_token_after(line - 1)) < len(source.words):
-                done = self._align(first, line)
+                done, stop, invocations = self._invocations(first, line)
+                expanded = sorted(chain.from_iterable(by_line.get(each, ()) for each in range(line, done + 1)))
+                self._compiled_lines.update(range(line, done + 1))
+                self._runs.update(dict.fromkeys(expanded, _Run(range(first, stop), invocations, expanded)))
+
+    def __missing__(self, token: int) -> Written | None:
+        if (run := self._runs.get(token)) is None:
+            return None
+        self._match(run)
+        return self[token]
+
+    def compiled_words(self, first: int, last: int) -> Iterator[str]:
+        """These tokens as written, without the lines that an #if leaves out."""
+        source = self.source
+        return (source.words[at] for at in range(first, last + 1) if source.line_of(at) in self._compiled_lines)
 
     def reported_line(self, line: int) -> int:
         """The number that #line directives give to a line of the file."""
         return line - self._shifts[bisect_left(self._shifts, (line + 1,)) - 1][1]
 
-    def _sort_into_lines(self, path: str, directory: Path) -> None:
+    def _sort_into_lines(self, path: str, directory: Path) -> dict[int, list[int]]:
         """Each #line directive that is obeyed leaves a marker with its own number, and they come in order."""
         directives: dict[tuple[int, str | None], deque[int]] = defaultdict(deque)
         for next_line, line, name in self.source.line_directives():
             directives[line, name and marked_path(name, directory)].append(next_line)
+        by_line: dict[int, list[int]] = defaultdict(list)
         shift = reached = 0
         for origin, tokens in self._tokens.stretches[path]:
             for key in ((origin.line, origin.file), (origin.line, None)):
@@ -64,47 +89,45 @@ class Alignment:
                     break
             for each, run in groupby(tokens, self._tokens.origins.__getitem__):
                 reached = each.line + shift
-                self._by_line[reached] += run
+                by_line[reached] += run
+        return by_line
 
-    def _align(self, first: int, line: int) -> int:
-        """Returns the last of the lines that go with this one."""
-        stop = self.source.first_token_after(line)
-        words, expanded = self._tokens.words, self._by_line[line]
-        if self.source.words[first:stop] == [words[index] for index in expanded] and self._has_no_macro(first, stop):
-            own = range(first, stop)
-            self.written.update(zip(expanded, map(Written, own, own, repeat(False), expanded, expanded), strict=True))
-            return line
-        items, last_line = self._items(first, line)
-        expanded = sorted(index for each in range(line, last_line + 1) for index in self._by_line.get(each, ()))
-        pattern = [None if is_macro else self.source.words[first] for first, _, is_macro in items]
-        bounds = _fit(pattern, [words[index] for index in expanded])
-        for item, start, stop in zip(items, bounds, bounds[1:], strict=False):
-            if start < stop:
-                written = Written(*item, expanded[start], expanded[stop - 1])
-                for index in expanded[start:stop]:
-                    self.written[index] = written
-        return last_line
-
-    def _has_no_macro(self, first: int, stop: int) -> bool:
-        return self._tokens.macros.keys().isdisjoint(self.source.words[first:stop])
-
-    def _items(self, token: int, line: int) -> tuple[list[tuple[int, int, bool]], int]:
-        """The tokens and invocations of a line, and of the lines that its invocations run on to."""
-        items, words, macros = [], self.source.words, self._tokens.macros
-        stop = self.source.first_token_after(line)
+    def _invocations(self, token: int, line: int) -> tuple[int, int, dict[int, int]]:
+        """The last line of the run that starts here, the token after it, and its invocations."""
+        words, macros = self.source.words, self._tokens.macros
+        stop = self.source.first_token_after(line := self.source.last_joined_line(line))
+        found: dict[int, int] = {}
         while token < stop:
-            macro = macros.get(words[token])
-            is_macro, last = macro is not None or words[token] in _BUILT_IN_MACROS, token
-            invoked = macro and (macro if macro.takes_arguments else macros.get(macro.body))
-            if (invoked and invoked.takes_arguments) or words[token] == "_Pragma":
-                last = _closing_parenthesis(words, token + 1)
-                is_macro = last > token or not (macro and macro.takes_arguments)
+            if (word := words[token]) in macros or word in _BUILT_IN_MACROS:
+                macro, last = macros.get(word), token
+                invoked = macro and (macro if macro.takes_arguments else macros.get(macro.body))
+                if (invoked and invoked.takes_arguments) or word == "_Pragma":
+                    last = _closing_parenthesis(words, token + 1)
+                if last > token or not (macro and macro.takes_arguments):
+                    found[token] = last
+                    token = last
                 if last >= stop:
-                    line = self.source.line_of(last)
+                    line = self.source.last_joined_line(self.source.line_of(last))
                     stop = self.source.first_token_after(line)
-            items.append((token, last, is_macro))
-            token = last + 1
-        return items, line
+            token += 1
+        return line, stop, found
+
+    def _match(self, run: _Run) -> None:
+        own, invocations, expanded = run
+        words = [self._tokens.words[index] for index in expanded]
+        if not invocations and self.source.words[own.start : own.stop] == words:
+            self.update(zip(expanded, map(Written, own, own, repeat(False), expanded, expanded), strict=True))
+            return
+        self.update(dict.fromkeys(expanded))
+        firsts = [own.start]
+        while firsts[-1] < own.stop:
+            firsts.append(invocations.get(firsts[-1], firsts[-1]) + 1)
+        bounds = _fit([None if each in invocations else self.source.words[each] for each in firsts[:-1]], words)
+        for (first, following), (start, stop) in zip(pairwise(firsts), pairwise(bounds), strict=False):
+            if start < stop:
+                written = Written(first, following - 1, first in invocations, expanded[start], expanded[stop - 1])
+                for index in expanded[start:stop]:
+                    self[index] = written
 
 
 def _closing_parenthesis(words: list[str], opener: int) -> int:

@@ -60,7 +60,7 @@ class Conditions:
             inner = self._branch(node.expr, if_false, if_true)
             return inner and operators.unary("!", inner)
         second, is_and = Node(), node.op == "&&"
-        left = self._branch(node.left, *((second, if_false) if is_and else (if_true, second)))
+        left = self._branch(node.left, second if is_and else if_true, if_false if is_and else second)
         self._cx.graph.start(second)
         right = self._branch(node.right, if_true, if_false)
         if left is None or right is None:
@@ -107,6 +107,8 @@ class Conditions:
     def perhaps(self, node: Ast) -> None:
         """For an expression that a compiler may or may not evaluate."""
         graph, evaluated, after = self._cx.graph, Node(), Node()
+        if graph.is_discarded:
+            return
         graph.link(graph.current, [evaluated, after])
         graph.start(evaluated)
         self._cx.expressions.value(node)

@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 
 from pycparser import c_parser
 
+from pathproof.facts.c.limits import DEEPEST_NESTING, TooLarge
 from pathproof.facts.c.nodes import CannotModel
 
 
@@ -90,6 +91,11 @@ class Cursor(c_parser.CParser):
             self._binding_scopes[name].append(scope)
         elif scope[name] != is_type:
             self._parse_error(f"{name} is both a type and not one", None)
+
+    def _push_scope(self) -> None:
+        if len(self._scope_stack) > 2 * DEEPEST_NESTING + 1:  # A statement has one, and its body another.
+            raise TooLarge
+        self._scope_stack.append({})
 
     def _pop_scope(self) -> None:
         for name in self._scope_stack.pop():

@@ -143,10 +143,10 @@ class Declarations:
 
     def _initialize_local(self, node: Ast, named: Named) -> None:
         cx = self._cx
-        first, (start, last) = name_token(node), cx.parser.spans[node.init]
+        (first, last), start = self._extent(node), cx.parser.spans[node.init][0]
         if node.name in cx.tokens.words[start : last + 1]:
             cx.graph.act(Declare(variable(named.symbol, named.type).place()))
-        span = None if cx.is_silent or cx.source.is_system(first) else cx.source.span(first, last)
+        span = None if cx.is_silent or cx.source.is_system(name_token(node)) else cx.source.span(first, last)
         cx.graph.mark(span)
         operand = read_initializer(cx, node.init, named.type)
         named.type = operand.type
@@ -156,11 +156,18 @@ class Declarations:
         cx = self._cx
         if cx.is_silent or node in cx.parser.labels:
             return None
-        end = name_token(node)
-        while cx.tokens.words[end] not in (",", ";"):
-            end = max(end, cx.tokens.partner.get(end, end)) + 1
+        end = self._extent(node).last + 1
         lone = _is_inferred(node) or any(each.name == "cleanup" for each in cx.types.attributes(node))
         return sites.Declarator(end, cx.tokens.words[end] == ";" and not cx.graph.in_loop_header, lone)
+
+    def _extent(self, node: Ast) -> sites.Tokens:
+        """From its name, or the parenthesis around that, to the end of its initialiser."""
+        tokens = self._cx.tokens
+        first = end = name_token(node)
+        while tokens.words[end] not in (",", ";"):
+            partner = tokens.partner.get(end, end)
+            first, end = min(first, partner), max(end, partner) + 1
+        return sites.Tokens(first, end - 1)
 
     def compound_literal(self, node: Ast) -> Lvalue:
         cx = self._cx

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from pathproof.facts.c.limits import MOST_LINKS, TooLarge
 from pathproof.facts.c.nodes import CannotModel
 from pathproof.facts.c.types import CType
 from pathproof.facts.ir import Action, Branch, Call, Load, Node, Outcome, Span, Store, Temp, Unsequenced, Value
@@ -24,8 +25,9 @@ class OpenSwitch:
 
 
 class GraphBuilder:
-    def __init__(self, result: CType) -> None:
+    def __init__(self, result: CType, is_discarded: bool = False) -> None:
         self.result = result
+        self.is_discarded = is_discarded
         self.exit = Node()
         self.break_targets: list[Node] = []
         self.continue_targets: list[Node] = []
@@ -45,6 +47,7 @@ class GraphBuilder:
         self._successors: dict[Node, list[Node]] = {}
         self._events: list[Load | int] = []
         self._last_effect = -1
+        self._links = 0
         self.current = self.start(Node())
         self.split()
 
@@ -56,6 +59,11 @@ class GraphBuilder:
 
     def link(self, source: Node, targets: Sequence[Node]) -> None:
         self._successors[source] = list(targets)
+
+    def count_links(self, count: int) -> None:
+        self._links += count
+        if self._links > MOST_LINKS:
+            raise TooLarge("it has too many unordered operands, computed jumps or cleanups")
 
     def destinations(self, source: Node, stops: Sequence[Node]) -> list[Node]:
         """Where each edge of a node leads, past the nodes that do nothing."""
@@ -116,6 +124,7 @@ class GraphBuilder:
         if self._last_effect < bounds[0]:
             return
         events = [self._events[start:stop] for start, stop in pairwise(bounds) if start < stop]
+        self.count_links(bounds[-1] - bounds[0])
         if len(events) > 1:
             self.unsequenced.append(Unsequenced(first, len(self._nodes) - 1, events))
             self.split()
@@ -127,6 +136,7 @@ class GraphBuilder:
     def finish(self) -> list[Node]:
         """Numbers the nodes, and steps over the empty ones."""
         self.enter(self.exit)
+        self.count_links(len(self.computed_gotos) * len(self.addressed_labels))
         for node in self.computed_gotos:
             self.link(node, [label.node for label in self.addressed_labels])
         if any(target not in self._numbers for targets in self._successors.values() for target in targets):

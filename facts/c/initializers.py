@@ -37,9 +37,8 @@ class _Cursor:
             if self.position >= len(members):
                 return None
             member = members[self.position]
-        return member._replace(
-            offset=None if self.offset is None or member.offset is None else self.offset + member.offset
-        )
+        offset = None if self.offset is None or member.offset is None else self.offset + member.offset
+        return Member(member.name, member.type, offset, member.width)
 
     def advance(self) -> None:
         is_union = isinstance(self.type, Record) and self.type.layout.is_union
@@ -67,10 +66,9 @@ class _Reader:
                 del cursors[1:]
                 self._designate(cursors, item.name)
                 item = item.expr
-            while cursors[-1].current() is None and len(cursors) > 1:
+            while (target := cursors[-1].current()) is None and len(cursors) > 1:
                 cursors.pop()
                 cursors[-1].advance()
-            target = cursors[-1].current()
             if target is None:
                 self.plain, target = False, Member(None, Opaque(), None)
             self._item(item, target, cursors)

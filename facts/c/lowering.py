@@ -12,6 +12,7 @@ from pycparser import c_ast
 from pathproof.facts import sites
 from pathproof.facts.c.float_flags import has_strict_floats
 from pathproof.facts.c.graph import GraphBuilder
+from pathproof.facts.c.limits import make_room
 from pathproof.facts.c.machine import Machine
 from pathproof.facts.c.nodes import Ast
 from pathproof.facts.c.operands import Lvalue, Operand, Operators, variable
@@ -45,6 +46,7 @@ class Named:
 class Scope:
     names: dict[str, Named | Operand | CType] = field(default_factory=dict)  # Enumerators and typedefs too.
     tags: dict[str, CType] = field(default_factory=dict)
+    defined: dict[Ast, CType] = field(default_factory=dict)  # Records and enums, whose bodies may be read twice.
 
 
 class Lowering:
@@ -58,6 +60,7 @@ class Lowering:
     def __init__(
         self, compilation: Compilation, tokens: Preprocessed, number: int, all_prototypes: bool = True
     ) -> None:
+        make_room()
         self.compilation = compilation
         self.tokens = tokens
         self.parser = Parser(tokens, all_prototypes)
@@ -70,6 +73,7 @@ class Lowering:
         self.parameters: dict[Symbol, list[Named]] = {}  # Of each function with a body.
         self.graph = GraphBuilder(Void())
         self.is_silent = True  # What is lowered now makes no obligation.
+        self.inspected: dict[Ast, Operand] = {}  # Or each level of nesting would double the work.
         self.number = number
         self._serial = 0
 
@@ -91,7 +95,7 @@ class Lowering:
     def unevaluated(self) -> Iterator[None]:
         """Lowers into a graph that is thrown away, to learn a type or a constant."""
         graph, is_silent = self.graph, self.is_silent
-        self.graph, self.is_silent = GraphBuilder(graph.result), True
+        self.graph, self.is_silent = GraphBuilder(graph.result, is_discarded=True), True
         try:
             yield
         finally:
@@ -108,8 +112,10 @@ class Lowering:
     def inspect(self, node: Ast) -> Operand:
         if isinstance(node, c_ast.Constant):
             return self.expressions.value(node)
-        with self.unevaluated():
-            return self.expressions.value(node)
+        if node not in self.inspected:
+            with self.unevaluated():
+                self.inspected[node] = self.expressions.value(node)
+        return self.inspected[node]
 
     def new_symbol(self, name: str, storage: Storage, traits: Trait = Trait.NONE) -> Symbol:
         """One that no other declaration can name."""

@@ -6,7 +6,6 @@ from typing import Any
 from pycparser import c_ast
 
 Ast = Any
-TOO_DEEP = "it is nested too deeply"
 
 
 class CannotModel(Exception):

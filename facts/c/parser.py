@@ -1,5 +1,6 @@
 """GNU C's declarations and statements on top of pycparser."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -8,7 +9,8 @@ from pycparser import c_ast, c_lexer, c_parser
 from pathproof.facts.c.attributes import Attribute
 from pathproof.facts.c.expression_parser import ExpressionParser
 from pathproof.facts.c.lexer import keywords, lex
-from pathproof.facts.c.nodes import TOO_DEEP, Asm, Ast, CannotModel, ComputedGoto, LocalLabels
+from pathproof.facts.c.limits import DEEPEST_NESTING, TooLarge
+from pathproof.facts.c.nodes import Asm, Ast, CannotModel, ComputedGoto, LocalLabels
 from pathproof.facts.c.pruning import prune, top_level_ranges
 from pathproof.facts.c.tokens import Preprocessed
 
@@ -22,7 +24,7 @@ class External(NamedTuple):
 
     tokens: range
     nodes: list[Ast]
-    failure: str = ""
+    failure: CannotModel | None = None
 
 
 class Parser(ExpressionParser):
@@ -45,17 +47,24 @@ class Parser(ExpressionParser):
             mark = self._at
             self.spans, self.operators, self.attributes, self.labels = {}, {}, {}, {}
             try:
+                self._check_nesting(first.column)
                 nodes = self._parse_external_declaration()
             except CannotModel as error:
-                yield self._skip_external(mark, str(error))
+                yield self._skip_external(mark, error)
             except RecursionError:
-                yield self._skip_external(mark, TOO_DEEP)
+                yield self._skip_external(mark, TooLarge())
             except _MISREADINGS:
-                yield self._skip_external(mark, "it cannot be parsed")
+                yield self._skip_external(mark, CannotModel("it cannot be parsed"))
             else:
                 yield External(range(first.column, self._buffer[self._at - 1].column + 1), nodes)
 
-    def _skip_external(self, mark: int, reason: str) -> External:
+    def _check_nesting(self, first: int) -> None:
+        if brackets := self._source.too_deep:
+            stop = next(top_level_ranges(self._source, first)).stop
+            if bisect_left(brackets, first) < bisect_left(brackets, stop):
+                raise TooLarge
+
+    def _skip_external(self, mark: int, failure: CannotModel) -> External:
         first = self._buffer[mark].column
         failed_at = next(token for token in reversed(self._buffer[mark : max(self._at, mark) + 1]) if token).column
         stop = next(span.stop for span in top_level_ranges(self._source, first) if span.stop > failed_at)
@@ -64,7 +73,7 @@ class Parser(ExpressionParser):
         self._at = mark
         while (token := self._peek()) is not None and token.column < stop:
             self._at += 1
-        return External(range(first, stop), [], reason)
+        return External(range(first, stop), [], failure)
 
     def argument(self, attribute: Attribute) -> Ast:
         """An attribute's argument, as an expression."""
@@ -148,6 +157,11 @@ class Parser(ExpressionParser):
     def _fix_decl_name_type(self, decl: Ast, typename: list[Ast]) -> Ast:
         return super()._fix_decl_name_type(decl, typename or [c_ast.IdentifierType(["int"], decl.coord)])
 
+    def _type_modify_decl(self, decl: Any, modifier: Any) -> Ast:
+        """pycparser walks the whole declarator for each part that it adds."""
+        _innermost(declarator := super()._type_modify_decl(decl, modifier))
+        return declarator
+
     def _is_inferred_auto(self, spec: Any) -> bool:
         return "constexpr" in self._keywords and bool(super()._is_inferred_auto(spec))
 
@@ -194,17 +208,39 @@ class Parser(ExpressionParser):
             self._at += 2
             node = ComputedGoto(token, self._parse_expression())
             self._expect("SEMI")
-        elif self._accept("SWITCH"):
-            # pycparser would regroup the statements under their cases, which the lowering has no use for.
-            self._push_scope()
-            self._expect("LPAREN")
-            value = self._parse_expression()
-            self._expect("RPAREN")
-            node = c_ast.Switch(value, self._parse_statement_body(), token)
-            self._pop_scope()
+        elif token.type == "IF":
+            node = self._parse_scoped_statement(self._parse_if)
+        elif token.type == "SWITCH":
+            node = self._parse_scoped_statement(self._parse_switch)
         else:
             node = super()._parse_statement()
         return self._spanned(node, token)
+
+    def _parse_if(self) -> Ast:
+        """A chain of `else if`s is no nesting, however long it is."""
+        whole = last = self._parse_arm()
+        while self._accept("ELSE"):
+            if self._peek_type() != "IF":
+                last.iffalse = self._parse_statement_body()
+                break
+            last.iffalse = self._parse_arm()
+            last = last.iffalse
+        return whole
+
+    def _parse_arm(self) -> Ast:
+        keyword = self._advance()
+        return c_ast.If(self._parse_controlling_expression(), self._parse_statement_body(), None, keyword)
+
+    def _parse_switch(self) -> Ast:
+        """pycparser would regroup the statements under their cases, which the lowering has no use for."""
+        keyword = self._advance()
+        return c_ast.Switch(self._parse_controlling_expression(), self._parse_statement_body(), keyword)
+
+    def _parse_controlling_expression(self) -> Ast:
+        self._expect("LPAREN")
+        expression = self._parse_expression()
+        self._expect("RPAREN")
+        return expression
 
     def _names(self) -> list[str]:
         names = [self._parse_identifier_or_typeid().name]
@@ -236,6 +272,8 @@ class Parser(ExpressionParser):
 
 
 def _innermost(declarator: Ast) -> Ast:
-    while isinstance(declarator, (c_ast.PtrDecl, c_ast.ArrayDecl, c_ast.FuncDecl)):
+    for _ in range(DEEPEST_NESTING + 1):
+        if not isinstance(declarator, (c_ast.PtrDecl, c_ast.ArrayDecl, c_ast.FuncDecl)):
+            return declarator
         declarator = declarator.type
-    return declarator
+    raise TooLarge

@@ -1,6 +1,7 @@
 """Says where preprocessed tokens lie in the user's own text, how they read there, and who supplied them."""
 
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 from pathproof.facts.c.alignment import Alignment, Written
@@ -9,6 +10,7 @@ from pathproof.facts.c.tokens import Preprocessed, split_tokens
 from pathproof.facts.ir import Span
 
 _LONGEST_TEXT = 200
+_MOST_SEARCHED = 5000  # Tokens of one invocation, which may hold as many expressions to search for.
 _scan = lru_cache(maxsize=64)(SourceText)
 
 
@@ -23,12 +25,13 @@ class SourceMap:
         self._tokens, self._directory = tokens, directory
         self._alignments: dict[str, Alignment] = {}
         self._macro_words: dict[str, set[str]] = {}
+        self._arguments: dict[Written, str] = {}
         self._invocation_words: dict[Written, set[str]] = {}
 
     def span(self, first: int, last: int) -> Span:
         origin = self._tokens.origins[first]
         alignment = self._alignment(first)
-        start, end = alignment.written.get(first), alignment.written.get(last)
+        start, end = alignment[first], alignment[last]
         if start is None:
             return Span(origin.file, origin.line, 1, 0, self._expanded(first, last))
         if end is None or end.last < start.first:
@@ -46,7 +49,7 @@ class SourceMap:
         if "__clang__" not in self._tokens.predefined:
             return False
         alignment = self._alignment(token)
-        written = alignment.written.get(token)
+        written = alignment[token]
         if written is None or not written.is_macro:
             return False
         if written not in self._invocation_words:
@@ -58,7 +61,7 @@ class SourceMap:
         """True of the workings of `isdigit(c)`, and not of `errno`, which the user wrote."""
         if not (self.is_system(first) and self.is_system(last)):
             return False
-        start = self._alignment(first).written.get(first)
+        start = self._alignment(first)[first]
         return start is None or start.first != start.last or not self._is_whole(start, first, start, last)
 
     def _alignment(self, token: int) -> Alignment:
@@ -78,17 +81,13 @@ class SourceMap:
 
     def _argument(self, written: list[str], invocation: Written, first: int, last: int) -> int | None:
         """Where these tokens first stand among the arguments of an invocation."""
-        at, stop = invocation.first, invocation.last - (last - first)
-        if at + 1 >= stop:
+        if invocation.last - invocation.first <= last - first + 1:
             return None
-        wanted = self._tokens.words[first : last + 1]
-        try:
-            while True:
-                at = written.index(wanted[0], at + 1, stop)
-                if written[at : at + len(wanted)] == wanted:
-                    return at
-        except ValueError:
-            return None
+        if invocation not in self._arguments:
+            self._arguments[invocation] = _searchable(written[invocation.first + 1 : invocation.last][:_MOST_SEARCHED])
+        text = self._arguments[invocation]
+        found = text.find(_searchable(self._tokens.words[first : last + 1]))
+        return None if found < 0 else invocation.first + 1 + text.count("\0", 0, found)
 
     def _words_of_user_macro(self, name: str) -> set[str]:
         if name not in self._macro_words:
@@ -102,7 +101,12 @@ class SourceMap:
         return self._macro_words[name]
 
     def _expanded(self, first: int, last: int) -> str:
-        return _spell(self._tokens.words, first, last).encode(errors="surrogateescape").decode(errors="replace")
+        text = _spell(self._tokens.words[first : min(last, first + _LONGEST_TEXT) + 1])
+        return text.encode(errors="surrogateescape").decode(errors="replace")
+
+
+def _searchable(words: list[str]) -> str:
+    return "\0".join(["", *words, ""])
 
 
 def _span(path: str, alignment: Alignment, first: int, last: int, text: str | None = None) -> Span:
@@ -111,16 +115,17 @@ def _span(path: str, alignment: Alignment, first: int, last: int, text: str | No
     start, stop = source.starts[first], source.starts[last] + len(source.words[last])
     written = source.text[start : min(stop, start + 4 * _LONGEST_TEXT)]
     width = len(written.partition("\n")[0])
-    if text is None:
-        is_plain = width == len(written) and "/*" not in written
-        text = _shorten(written) if is_plain else _spell(source.words, first, last)
+    if text is None and width == len(written) and "/*" not in written and "\t" not in written:
+        text = _shorten(written)
+    elif text is None:
+        text = _spell(list(islice(alignment.compiled_words(first, last), _LONGEST_TEXT + 1)))
     return Span(path, alignment.reported_line(line), start - source.line_starts[line - 1] + 1, width, text)
 
 
-def _spell(words: list[str], first: int, last: int) -> str:
+def _spell(words: list[str]) -> str:
     """Tokens as text, spaced as people write them."""
     text, previous, previous_is_prefix = [], "(", False
-    for word in words[first : min(last, first + _LONGEST_TEXT) + 1]:
+    for word in words:
         follows_operand = previous[-1].isalnum() or previous[-1] in "_)]\"'"
         tight = previous in ("(", "[", ".", "->") or word in (")", "[", "]", ",", ";", ".", "->") or previous_is_prefix
         text.append(word if tight or (follows_operand and word in ("(", "++", "--")) else f" {word}")

@@ -38,6 +38,12 @@ class SourceText:
     def first_token_after(self, line: int) -> int:
         return bisect_left(self.starts, self.line_starts[line]) if line < len(self.line_starts) else len(self.words)
 
+    def last_joined_line(self, line: int) -> int:
+        """A compiler may put on one line all that backslashes join."""
+        while line < len(self.line_starts) and self.text.endswith("\\\n", 0, self.line_starts[line]):
+            line += 1
+        return line
+
     def line_directives(self) -> Iterator[LineDirective]:
         for found in _LINE_DIRECTIVE.finditer(self.text):
             line = bisect_right(self.line_starts, found.start())

@@ -80,21 +80,26 @@ class Statements:
 
     def run_cleanups(self) -> None:
         if cleanups := self._cx.graph.cleanups:
+            self._cx.graph.count_links(len(cleanups))
             self._cx.run_unknown_code(*(value for cleanup in cleanups for value in cleanup))
 
     def _keyword(self, node: Ast) -> int:
         return int(node.coord.column)
 
     def _if(self, node: Ast) -> None:
-        graph, arms, after = self._cx.graph, [Node(), Node()], Node()
+        graph, after = self._cx.graph, Node()
         with self._cx.scope():
-            self._cx.conditions.decide(node.cond, self._keyword(node), *arms)
-            for arm, body in zip(arms, (node.iftrue, node.iffalse), strict=True):
-                graph.start(arm)
-                if body is not None:
-                    self.lower(body)
+            while isinstance(node, c_ast.If):
+                if_true, if_false = Node(), Node()
+                self._cx.conditions.decide(node.cond, self._keyword(node), if_true, if_false)
+                graph.start(if_true)
+                self.lower(node.iftrue)
                 graph.link(graph.current, [after])
-        graph.start(after)
+                graph.start(if_false)
+                node = node.iffalse
+            if node is not None:
+                self.lower(node)
+        graph.enter(after)
 
     def _loop(self, node: Ast, first: Ast, test: Ast, step: Ast) -> None:
         graph, head, body, again, after = self._cx.graph, Node(), Node(), Node(), Node()

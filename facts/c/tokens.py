@@ -9,7 +9,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from pathproof.facts.c.limits import DEEPEST_NESTING, MOST_TOKENS
 from pathproof.facts.compilation import display_path
+from pathproof.facts.compiler import too_large
 
 # The first two alternatives are shortcuts for the commonest tokens.
 TOKEN = r"""
@@ -59,6 +61,7 @@ class Preprocessed:
     macros: dict[str, Macro] = field(default_factory=dict)  # The last definition of each.
     predefined: dict[str, str] = field(default_factory=dict)
     pragmas: list[tuple[int, list[str]]] = field(default_factory=list)  # With the token that follows each.
+    too_deep: list[int] = field(default_factory=list)  # The brackets that open just past the limit.
     main: str = ""  # The file that was compiled.
     stretches: dict[str, list[Stretch]] = field(default_factory=dict)  # By the file that holds them.
 
@@ -90,6 +93,8 @@ def tokenize(text: str, directory: Path) -> Preprocessed:
         _append(result, read(body, origin))
         result.stretches.setdefault(holders[-1], []).append(Stretch(origin, range(start, len(result.words))))
     result.main = holders[0] if holders else ""
+    if len(result.words) > MOST_TOKENS:
+        raise too_large(result.main, f"{MOST_TOKENS:,} tokens")
     _match_brackets(result)
     return result
 
@@ -157,11 +162,13 @@ def marked_path(escaped: str, directory: Path) -> str:
 
 
 def _match_brackets(tokens: Preprocessed) -> None:
-    open_brackets = []
+    open_brackets: list[int] = []
     for index, word in enumerate(tokens.words):
         if word not in _BRACKETS:
             continue
         if word in _OPENERS:
+            if len(open_brackets) == DEEPEST_NESTING:
+                tokens.too_deep.append(index)
             open_brackets.append(index)
         elif open_brackets:
             opener = open_brackets.pop()

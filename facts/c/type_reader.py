@@ -9,6 +9,7 @@ from pycparser import c_ast
 
 from pathproof.facts.arithmetic import fits
 from pathproof.facts.c.attributes import Attribute
+from pathproof.facts.c.limits import DEEPEST_RECORD, LARGEST_TYPE, TooLarge
 from pathproof.facts.c.lowering import Lowering
 from pathproof.facts.c.machine import MemberDeclaration
 from pathproof.facts.c.nodes import Ast, CannotModel
@@ -24,6 +25,7 @@ from pathproof.facts.c.types import (
     Void,
     is_variably_modified,
     parts_of,
+    record_depth,
 )
 
 _MODE_BYTES = {"QI": 1, "byte": 1, "HI": 2, "SI": 4, "DI": 8, "TI": 16}
@@ -36,7 +38,6 @@ class TypeReader:
     def __init__(self, lowering: Lowering) -> None:
         self._cx = lowering
         self._machine = lowering.machine
-        self._defined: dict[Ast, CType] = {}  # Declarators share their specifiers, and some nodes are read twice.
         self._pack_changes, self._packs = _pragma_packs(lowering.tokens.pragmas)
 
     def attributes(self, node: Ast) -> list[Attribute]:
@@ -45,6 +46,8 @@ class TypeReader:
     def of(self, declaration: Ast) -> CType:
         """The type of a declaration, typedef or type name. Evaluates the sizes of variable-length arrays."""
         type = self._read(declaration.type)
+        if type.complexity > LARGEST_TYPE:
+            raise TooLarge("a type has too many parts")
         for attribute in self.attributes(declaration):
             if attribute.name in _OPAQUE_ATTRIBUTES:
                 type = self._with_opaque_base(type)
@@ -160,8 +163,8 @@ class TypeReader:
     def _record(self, node: Ast) -> CType:
         if node.decls is None:
             return self._tag(node.name) or self._new_record(node)
-        if node in self._defined:
-            return self._defined[node]
+        if node in self._cx.scopes[-1].defined:
+            return self._cx.scopes[-1].defined[node]
         record = self._cx.scopes[-1].tags.get(node.name)
         if not isinstance(record, Record) or record.layout.members:
             record = self._new_record(node)
@@ -171,12 +174,14 @@ class TypeReader:
         members = [member for member in found if member]
         if any(is_variably_modified(member.type) for member in members):
             raise CannotModel("a record has a member of variable size")
+        if any(record_depth(member.type) >= DEEPEST_RECORD for member in members):
+            raise TooLarge
         first, last = self._cx.parser.spans[node]
         pack, pack_at_end = (self._packs[bisect_right(self._pack_changes, at)] for at in (first, last))
         certain = not names & _FOREIGN_LAYOUTS and pack == pack_at_end != 0
         self._machine.lay_out(record.layout, members, self._requested_alignment(node) if certain else None, pack)
         self._cx.unit.record_parts |= {(record.alias_class, part.alias_class) for part in parts_of(record)}
-        self._defined[node] = record
+        self._cx.scopes[-1].defined[node] = record
         return record
 
     def _member(self, node: Ast, packed: bool) -> MemberDeclaration | None:
@@ -210,13 +215,13 @@ class TypeReader:
         return type.alignment if self._machine.target.alignof_is_plain else None
 
     def _enum(self, node: Ast) -> CType:
-        if node in self._defined:
-            return self._defined[node]
+        if node in self._cx.scopes[-1].defined:
+            return self._cx.scopes[-1].defined[node]
         fixed = self.of(node.underlying_type).unqualified() if node.underlying_type else None
         if node.values is None:
             type = self._tag(node.name) or fixed or Opaque()
         else:
-            type = self._defined[node] = self._enumerate(node, fixed)
+            type = self._cx.scopes[-1].defined[node] = self._enumerate(node, fixed)
         if node.name and (node.values or fixed):
             self._cx.scopes[-1].tags[node.name] = type
         return type

@@ -37,6 +37,11 @@ class CType:
         """Equal for the types that C lets alias, and in every file."""
         return type(self).__name__.lower()
 
+    @property
+    def complexity(self) -> int:
+        """How many parts it has when written out, with no typedef and no record's members."""
+        return 1
+
     def qualified(self, const: bool, volatile: bool) -> Self:
         if (const and not self.const) or (volatile and not self.volatile):
             return replace(self, const=const or self.const, volatile=volatile or self.volatile)
@@ -116,6 +121,10 @@ class Pointer(Basic):
     def alias_class(self) -> str:
         return f"{self.target.alias_class}*"
 
+    @cached_property
+    def complexity(self) -> int:
+        return 1 + self.target.complexity
+
 
 @dataclass(frozen=True)
 class Array(CType):
@@ -136,6 +145,10 @@ class Array(CType):
     @cached_property
     def alias_class(self) -> str:
         return self.element.alias_class
+
+    @cached_property
+    def complexity(self) -> int:
+        return 1 + self.element.complexity
 
     def qualified(self, const: bool, volatile: bool) -> Self:
         if not const and not volatile:
@@ -161,6 +174,10 @@ class FunctionType(CType):
     def alias_class(self) -> str:
         return f"{self.result.alias_class}({','.join(each.alias_class for each in self.parameters or ())})"
 
+    @cached_property
+    def complexity(self) -> int:
+        return 1 + self.result.complexity + sum(each.complexity for each in self.parameters or ())
+
 
 class Member(NamedTuple):
     name: str | None
@@ -179,12 +196,14 @@ class Layout:
     size: int | None = None
     alignment: int | None = None
     is_flexible: bool = False  # It has an array of no length.
+    depth: int = 0
     callbacks: frozenset[str] = frozenset()
     paths: dict[str, list[int]] = field(default_factory=dict)  # To each member, by positions through anonymous records.
 
     def define(self, members: list[Member]) -> None:
         self.members = members
         self.is_flexible = any(isinstance(each.type, Array) and not each.type.length for each in members)
+        self.depth = 1 + max((record_depth(each.type) for each in members), default=0)
         self.callbacks = frozenset().union(*(callbacks_in(each.type) for each in members))
         for position, member in enumerate(members):
             if member.name is not None:
@@ -221,6 +240,12 @@ def parts_of(type: CType) -> Iterator[CType]:
         elif isinstance(type, Record) and type.layout not in opened:
             opened.add(type.layout)
             pending += [member.type for member in reversed(type.layout.members)]
+
+
+def record_depth(type: CType) -> int:
+    if isinstance(type, Array):
+        return record_depth(type.element)
+    return type.layout.depth if isinstance(type, Record) else 0
 
 
 def callbacks_in(type: CType) -> frozenset[str]:

@@ -8,8 +8,9 @@ from pathproof.facts.c.conditions import Conditions
 from pathproof.facts.c.declarations import Declarations, name_token
 from pathproof.facts.c.expressions import Expressions
 from pathproof.facts.c.graph import GraphBuilder
+from pathproof.facts.c.limits import TooLarge
 from pathproof.facts.c.lowering import Lowering, Named
-from pathproof.facts.c.nodes import TOO_DEEP, Asm, Ast, CannotModel
+from pathproof.facts.c.nodes import Asm, Ast, CannotModel
 from pathproof.facts.c.operands import Operand, variable
 from pathproof.facts.c.parser import External
 from pathproof.facts.c.statements import Statements, names_in_assembly
@@ -48,16 +49,17 @@ def lower(compilation: Compilation, tokens: Preprocessed, number: int, all_proto
     for external in cx.parser.externals():
         failure = external.failure or _lower_external(cx, external)
         if failure:
-            if not checked:
+            # A compiler may take minutes over what is too large.
+            if not (checked or isinstance(failure, TooLarge)):
                 check_syntax(compilation)
-                checked = True
-            _let_go(cx, external.tokens, failure)
+            checked = True
+            _let_go(cx, external.tokens, str(failure))
     # Options may still name them.
     cx.unit.symbols += [Symbol(name, name, Storage.EXTERN, signature="") for name in cx.parser.unused_prototypes]
     return cx
 
 
-def _lower_external(cx: Lowering, external: External) -> str:
+def _lower_external(cx: Lowering, external: External) -> CannotModel | None:
     """Returns why it failed, if it did."""
     try:
         for node in external.nodes:
@@ -68,12 +70,13 @@ def _lower_external(cx: Lowering, external: External) -> str:
             else:
                 cx.declarations.declare(node)
     except CannotModel as error:
-        return str(error)
+        return error
     except RecursionError:
-        return TOO_DEEP
+        return TooLarge()
     finally:
         cx.is_silent = True
-    return ""
+        cx.inspected.clear()
+    return None
 
 
 def _let_go(cx: Lowering, tokens: range, reason: str) -> None:
@@ -95,8 +98,8 @@ def _define_function(cx: Lowering, node: Ast, tokens: range) -> None:
     origin = cx.tokens.origins[name]
     if origin.in_system_header and symbol.storage is Storage.EXTERN:
         return  # An inline copy of a library function, which keeps its contract.
-    if any(at in tokens and words[:1] in (["omp"], ["acc"]) for at, words in cx.tokens.pragmas) and (
-        {"_OPENMP", "_OPENACC"} & cx.tokens.macros.keys()
+    if any(name in cx.tokens.macros for name in ("_OPENMP", "_OPENACC")) and any(
+        at in tokens and words[:1] in (["omp"], ["acc"]) for at, words in cx.tokens.pragmas
     ):
         raise CannotModel("it runs in parallel under a #pragma")
     if "extern" in declaration.storage and "inline" in declaration.funcspec:

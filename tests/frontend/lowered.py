@@ -9,7 +9,7 @@ from pathproof.facts.compilation import Compilation
 
 def unit_of(text, command=("gcc",)):
     source = Path("subject.c").absolute()
-    source.write_text(text)
+    source.write_bytes(text if isinstance(text, bytes) else text.encode())
     return read_unit(Compilation(source, Path.cwd(), tuple(command)), 0)
 
 

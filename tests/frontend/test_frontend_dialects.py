@@ -88,6 +88,51 @@ int f(int left, int right) {
     ]
 
 
+@pytest.mark.parametrize("command", ["gcc", "clang"])
+def test_a_text_is_a_whole_expression_of_the_lines_that_are_compiled(command):
+    text = """#include <stddef.h>
+    int f(int x) {
+        char *printed = NULL, (*row)[2] = (0), sum = (x + 1);
+        x = 1 +
+    #if 0
+            (dead +
+    #endif
+            2;
+    }"""
+    stores = actions(unit_of(text, compiler(command)), ir.Store)
+    assert [each.span.text for each in stores[1:]] == [
+        "printed = NULL",
+        "(*row)[2] = (0)",
+        "sum = (x + 1)",
+        "x = 1 + 2",
+    ]
+
+
+def test_a_record_hands_over_its_callbacks_once_it_is_complete():
+    text = """struct s; void take(struct s *);
+        void early(struct s *p) { take(p); }
+        struct s { int (*hook)(void); };
+        void late(struct s *p) { take(p); }"""
+    assert [each.callbacks for each in actions(unit_of(text), ir.Call)] == [set(), {"int()"}]
+
+
+def test_only_a_prototype_that_says_nothing_is_skipped():
+    text = """typedef int T;
+        extern const char *(idle)(int (*)(void)) __attribute__((nothrow));
+        void replaced(void) __attribute__((weak)); _Noreturn void stop(void); int renamed(void) __asm__("other");
+        const T (variable); long used(void);
+        int old(hook) int (*hook)(); { return sizeof used(); }"""
+    unit = unit_of(text)
+    signatures = {each.name: each.signature for each in unit.symbols if each.storage is ir.Storage.EXTERN}
+    kept = {"replaced": "void()", "stop": "void()", "renamed": "int()", "used": "long()", "old": "int()"}
+    assert (unit.unmodelled, signatures) == ([], {"idle": "", "variable": None, **kept})
+
+
+def test_an_expression_that_is_read_twice_declares_its_names_twice():
+    text = "enum { a = 1 }; int f(void) { __auto_type x = ({ enum { a = 2 }; a; }); }"
+    assert [each.value.value for each in actions(unit_of(text), ir.Store)] == [2]
+
+
 def test_a_function_with_no_model_lets_go_of_what_it_names():
     text = """static int touched, spared;
         int outer(void) { int inner(void) { return touched++; } return inner(); }
