@@ -3,7 +3,7 @@
 import os
 import signal
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import TYPE_CHECKING
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from psutil import Process
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-_PR_SET_PDEATHSIG = 1
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 # A terminal has told the children too, so they first get time to tidy up by themselves.
 _SECONDS_BEFORE = {signal.SIGTERM: 1, signal.SIGKILL: 5}
 
@@ -86,12 +86,31 @@ def _end(processes: list["Process"]) -> None:
                 process.send_signal(number)
 
 
-def ending_with_parent() -> Callable[[], object]:
-    """For a new child to call. Linux then sends it SIGTERM if the thread that started it dies, even by `kill -9`."""
-    import ctypes
+def call(words: Sequence[str], environment: Mapping[str, str] | None = None, stdout: int | None = None) -> int:
+    """Like subprocess.call, but the command is not killed on Ctrl-C, before make can remove a half-written target.
 
-    prctl = ctypes.CDLL(None).prctl
-    return lambda: prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGTERM))
+    It is told to end if this process dies, even by `kill -9`. What it leaves running is adopted, to be found later.
+    """
+    import ctypes
+    import subprocess
+
+    def prctl(option: int, value: int) -> None:
+        library.prctl(option, ctypes.c_ulong(value))
+
+    library = ctypes.CDLL(None)
+    prctl(_PR_SET_CHILD_SUBREAPER, 1)
+    child = subprocess.Popen(
+        words,
+        env=environment,
+        stdout=stdout,
+        close_fds=False,  # make's job server is among the open files.
+        preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
+    )
+    while (ended := os.wait())[0] != child.pid:
+        pass
+    prctl(_PR_SET_CHILD_SUBREAPER, 0)
+    child.returncode = os.waitstatus_to_exitcode(ended[1])
+    return child.returncode
 
 
 def _die_quietly() -> None:

@@ -1,7 +1,6 @@
 """pathproof run"""
 
 import shutil
-import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
 
@@ -11,7 +10,7 @@ from pathproof.facts.errors import UserError
 from pathproof.measure.shims import wrapped_environment
 from pathproof.measure.store import Probes, Store
 from pathproof.options import DEFAULT_CRITERIA, Options, built_in_criteria
-from pathproof.processes import ending_with_parent
+from pathproof.processes import call
 from pathproof.wording import did_you_mean
 
 EXAMPLES = """
@@ -77,13 +76,9 @@ def run(arguments: Namespace) -> int:
 
 def _call(words: list[str], environment: dict[str, str], stdout: int | None) -> int:
     try:
-        child = subprocess.Popen(
-            words, env=environment, stdout=stdout, close_fds=False, preexec_fn=ending_with_parent()
-        )
+        return call(words, environment, stdout)
     except OSError as error:
         raise _bad_command(words[0], error.strerror) from None
-    # subprocess.call would kill it on Ctrl-C, before make could remove a half-written target.
-    return child.wait()
 
 
 def _bad_command(name: str, reason: str | None) -> UserError:

@@ -6,9 +6,11 @@ The command itself runs first, so its diagnostics, dependency files and exit sta
 import errno
 import gc
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,12 +19,13 @@ from pathproof.facts.errors import UserError
 from pathproof.files import write_whole
 from pathproof.measure.command import Command, Source, read_command
 from pathproof.measure.store import Build, Probes, Store
-from pathproof.processes import ending_with_parent
+from pathproof.processes import call
 
 PROBES_VARIABLE = "PATHPROOF_PROBES"
 INSIDE_VARIABLE = "PATHPROOF_INSIDE_WRAPPER"  # A compiler may itself be a wrapper that comes back here.
 _DEEPEST_RECURSION = 20_000
 _LONG_AGO = (1, 1)
+_LITTLE_ROOM = 16 << 20
 _NO_ROOM = (*map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)), signal.strsignal(signal.SIGXFSZ) or "SIGXFSZ")
 
 
@@ -35,8 +38,7 @@ def wrap(words: Sequence[str]) -> int:
         if is_nested or not sources or (command.output and command.output.exists() and not command.output.is_file()):
             os.execvp(words[0], list(words))
         probes = _chosen_probes()
-        # make's job server is among the open files.
-        status = subprocess.Popen(words, close_fds=False, preexec_fn=ending_with_parent()).wait()
+        status = call(words)
     except OSError as error:
         cause = f"cannot run the compiler `{words[0]}`: {error.strerror}"
         raise UserError("missing-compiler", cause, "name a compiler after `pathproof cc`") from None
@@ -97,16 +99,16 @@ def _give_up(source: Source, product: Path, store: Store, reason: str) -> None:
 
 def _check_room(complaint: str, file: str) -> None:
     """A full disk is no fault of the file's, so it must not cost the file its probes."""
-    if lack := next((each for each in _NO_ROOM if each in complaint), None):
+    # A linker's complaints go through a temporary file, and so may be lost.
+    silent_lack = _NO_ROOM[0] if shutil.disk_usage(tempfile.gettempdir()).free < _LITTLE_ROOM else None
+    if lack := next((each for each in _NO_ROOM if each in complaint), silent_lack):
         remedy = "free some space here and in $TMPDIR, then build again"
         raise UserError("file-system", f"cannot build it with probes: {lack}", remedy, file)
 
 
 def _link_again(command: Command, sources: list[Source], store: Store, probes: Probes) -> None:
-    from tempfile import TemporaryDirectory
-
     product, words, probed = command.product_of(sources[0]), [[word] for word in command.words], []
-    with TemporaryDirectory(prefix="pathproof-") as folder:
+    with tempfile.TemporaryDirectory(prefix="pathproof-") as folder:
         for source in sources:
             output = Path(folder, f"{source.position}.o")
             if _compile_again(source, output, product, store, probes):
