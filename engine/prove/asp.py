@@ -9,14 +9,20 @@ from pathproof.facts.arithmetic import COMPARISONS
 from pathproof.options import RULES
 from pathproof.prove.circuit import FALSE, TRUE, Circuit, Cone, Reason
 from pathproof.prove.solver import Premise
+from pathproof.prove.terms import Term
 
-_UNDERSTOOD = frozenset({"merge", *COMPARISONS})
+_MOST_ARMS = 48  # Each arm is grounded for each constant that its merge is compared with.
 _MOST_PAIRS = 60
+_FEW, _MOST_ROTATIONS = 12, 8
 
 
 @cache
 def _rules() -> str:
     return (RULES / "consistency.lp").read_text()
+
+
+def _is_understood(term: Term) -> bool:
+    return len(term.operands) <= _MOST_ARMS if term.op == "merge" else term.op in COMPARISONS
 
 
 class AspSolver:
@@ -25,7 +31,7 @@ class AspSolver:
     ) -> None:
         # Paths that go on to the end dismiss more goals, but a user's rule could rule out every way on.
         self._goes_on = not extra and not explains
-        cone = Cone(circuit, literals, _UNDERSTOOD)
+        cone = Cone(circuit, literals, _is_understood)
         self.reasons = cone.reasons() if explains else []
         self._numbers = {reason: number for number, reason in enumerate(self.reasons, 1)}
         self._control = clingo.Control([f"--solve-limit={conflicts}", "--eq=0"], message_limit=0)
@@ -62,7 +68,7 @@ class AspSolver:
         for term in cone.terms:
             number, operands = term.number, [each.plain.number for each in term.operands]
             yield f"bounds({number},{rank[term.low]},{rank[term.high]},{rank[term.high + 1]})."
-            if term.op == "merge":
+            if term in cone.merges:
                 sizes[number] = 1 + sum(sizes.get(each, 1) for each in operands)
                 for arm, (guard, operand) in enumerate(zip(term.detail, operands, strict=True)):
                     yield f"arm({self._numbers.get(Reason('arm', number, arm), 0)},{number},{guard},{operand})."
@@ -109,9 +115,19 @@ class AspSolver:
         if (goal := self._literal(literal)) is None:
             return []
         named = {number: each for each in assumed if (number := self._literal(each))}
+        core = self._core(goal, [*reversed(named)])
+        # Often a core is only the assumptions up to the one that clashed. With that one first, it ends sooner.
+        for _ in range(_MOST_ROTATIONS):
+            if core is None or len(core) <= _FEW or (shorter := self._core(goal, [core[-1], *core[:-1]])) is None:
+                break
+            core = shorter
+        kept = set(core or ())
+        return None if core is None else [each for number, each in named.items() if number in kept]
+
+    def _core(self, goal: int, assumptions: list[int]) -> list[int] | None:
         core: set[int] = set()
-        result = self._solve("auto", [*named, goal], on_core=core.update)
-        return [each for number, each in named.items() if number in core] if result.unsatisfiable else None
+        result = self._solve("auto", [goal, *assumptions], on_core=core.update)
+        return [each for each in assumptions if each in core] if result.unsatisfiable else None
 
 
 def _literals(atoms: clingo.SymbolicAtoms, name: str) -> dict[int, int]:

@@ -3,8 +3,9 @@
 A literal is the number of a gate, or minus that for its negation.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from pathproof.prove.terms import Term
@@ -67,7 +68,8 @@ class Circuit:
         return self._add(Gate("free"))
 
     def fork(self, guard: int, ways: int) -> list[int]:
-        self.forks[guard] = [self._add(Gate("exit", (guard,))) for _ in range(ways)]
+        self.forks[guard] = list(range(len(self.gates), len(self.gates) + ways))
+        self.gates += [Gate("exit", (guard,))] * ways
         return self.forks[guard]
 
     def all(self, *literals: int) -> int:
@@ -99,31 +101,36 @@ class Circuit:
 class Cone:
     """The part of a circuit that some literals depend on. Gates and terms come after their inputs."""
 
-    def __init__(self, circuit: Circuit, literals: Iterable[int], looks_inside: frozenset[str] | None = None) -> None:
-        """A term whose operator is not in `looks_inside`, if that is given, counts as an unknown."""
+    def __init__(
+        self, circuit: Circuit, literals: Iterable[int], is_understood: Callable[[Term], bool] | None = None
+    ) -> None:
+        """A term that fails `is_understood`, if that is given, counts as an unknown."""
         self.circuit = circuit
         self.requirements: list[Requirement] = []
+        self.merges: set[Term] = set()
         gates, terms = set[int](), set[Term]()
-        pending: list[int | Term] = [TRUE, *literals]
+        pending, pending_terms = [TRUE, *literals], list[Term]()
         while pending:
-            item = pending.pop()
-            if isinstance(item, Term):
-                if item not in terms:
-                    terms.add(item)
-                    if looks_inside is None:
-                        pending += item.operands
-                    elif item.op in looks_inside:
-                        pending += (each.plain for each in item.operands)
-                    pending += item.detail if item.op == "merge" else ()
-            elif (number := abs(item)) not in gates:
-                gates.add(number)
-                gate = circuit.gates[number]
-                pending += gate.inputs if gate.term is None else [gate.term]
-                for each in circuit.requirements.get(number, ()):
-                    self.requirements.append(each)
-                    pending += each.guard, each.literal
+            if (number := abs(pending.pop())) in gates:
+                continue
+            gates.add(number)
+            _, inputs, tested, _, _ = circuit.gates[number]
+            pending += inputs
+            for each in circuit.requirements.get(number, ()):
+                self.requirements.append(each)
+                pending += each.guard, each.literal
+            if tested is not None:
+                pending_terms.append(tested)
+            while pending_terms:
+                if (term := pending_terms.pop()) not in terms:
+                    terms.add(term)
+                    if is_understood is None or is_understood(term):
+                        pending_terms += term.operands if is_understood is None else (x.plain for x in term.operands)
+                        if term.op == "merge":
+                            self.merges.add(term)
+                            pending += term.detail
         self.gates = sorted(gates)
-        self.terms = sorted(terms, key=lambda term: term.number)
+        self.terms = sorted(terms, key=attrgetter("number"))
 
     def forks(self) -> Iterator[tuple[int, list[int], bool]]:
         """Each guard with the exits that matter, and whether it has no other."""
@@ -138,7 +145,7 @@ class Cone:
         arms = (
             Reason("arm", each.number, arm)
             for each in self.terms
-            if each.op == "merge"
+            if each in self.merges
             for arm in range(len(each.operands))
         )
         return [*arms, *sorted({each.reason for each in self.requirements if each.reason})]
