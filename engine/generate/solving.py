@@ -7,8 +7,9 @@ import tempfile
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
-from multiprocessing import get_context
+from multiprocessing import get_context, parent_process
 from pathlib import Path
+from threading import Thread
 
 import psutil
 
@@ -16,7 +17,6 @@ from pathproof.analysis import Analysis
 from pathproof.generate.inputs import Input, from_record, to_record
 from pathproof.generate.solve import solve
 from pathproof.model import Obligation
-from pathproof.processes import ending_with_parent
 
 _MOST_GROWTH = 2 << 30
 
@@ -38,7 +38,7 @@ class Solver:
 
         def work() -> None:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
-            ending_with_parent()()
+            Thread(target=_end_with_parent, daemon=True).start()
             with open(handle, "w") as out:
                 try:
                     for each in solve(analysis, obligations, deadline=deadline, seed=seed, seeds=seeds):
@@ -71,3 +71,9 @@ class Solver:
         records = [json.loads(line) for line in text.split(b"\n")[:-1]]
         self.failure = next((each for each in records if isinstance(each, str)), self.failure)
         return [from_record(each) for each in records if not isinstance(each, str)]
+
+
+def _end_with_parent() -> None:
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
