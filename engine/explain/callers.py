@@ -3,10 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import networkx as nx
-
 from pathproof.analysis import Analysis
-from pathproof.graphs import call_graph
 from pathproof.model import Obligation, Verdict
 
 ENTRIES_TRIED = 4
@@ -29,6 +26,10 @@ def opening_entries(analysis: Analysis, obligations: Sequence[Obligation]) -> di
 
 def _entries_to_try(analysis: Analysis, obligations: Sequence[Obligation]) -> list[str]:
     """Callers that the entries leave out come first, then the nearest of the others, then the functions themselves."""
+    from networkx import bfs_layers  # Slow to import, and most explanations need no graph.
+
+    from pathproof.graphs import call_graph
+
     knowledge, graph = analysis.knowledge, call_graph(analysis, patterns=False)
     own = {step.function for each in obligations for step in each.steps}
     entries = {knowledge.bodies[each].name for each in knowledge.roots if each in knowledge.bodies}
@@ -36,7 +37,7 @@ def _entries_to_try(analysis: Analysis, obligations: Sequence[Obligation]) -> li
     ends = [node for node in graph if graph.nodes[node]["text"] in own]
     callers = [
         (name in running, distance, name)
-        for distance, layer in enumerate(nx.bfs_layers(graph.reverse(copy=False), ends))
+        for distance, layer in enumerate(bfs_layers(graph.reverse(copy=False), ends))
         for node in layer
         if (name := graph.nodes[node]["text"]) not in own | entries
     ]

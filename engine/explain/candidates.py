@@ -4,9 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from heapq import nsmallest
 from itertools import islice
-from typing import NamedTuple
-
-import networkx as nx
+from typing import TYPE_CHECKING, NamedTuple
 
 from pathproof.analysis import Analysis
 from pathproof.explain.readings import ANY_GAP, ENTERS, SAME_CALL
@@ -14,6 +12,9 @@ from pathproof.facts.program import Kind, Point
 from pathproof.model import Step
 from pathproof.routes import HIDDEN, Demand, Gap, Route, Waypoint
 from pathproof.walking import killers_of, successors
+
+if TYPE_CHECKING:
+    from networkx import DiGraph
 
 PATHS_TRIED = 12
 _START = -1
@@ -36,6 +37,8 @@ class _Walk(NamedTuple):
 
 def find_candidates(analysis: Analysis, routes: Mapping[str, Sequence[Route]]) -> dict[str, Candidate]:
     """By the id of each obligation for which the graph has a path."""
+    if not routes:
+        return {}
     points = analysis.program.points
     walks = {
         name: _shortest([walk for route in each for walk in _walks(points, route)]) for name, each in routes.items()
@@ -75,11 +78,13 @@ def _walks(points: dict[int, Point], route: Route) -> list[_Walk]:
 
 def _legs(points: dict[int, Point], origin: int, end: Waypoint) -> Iterator[_Walk]:
     """The shortest ways between two points of one activation. Their routes leave each loop free to go round."""
+    from networkx import shortest_simple_paths  # Slow to import, and a proof is explained without it.
+
     gap = Gap(f"towards {end.gap.name}", SAME_CALL.demands, implies_no=end.gap.avoids | end.gap.implies_no)
     graph = _graph_of_choices(points, origin, end.point, killers_of(points, origin, end.gap, end.point))
     if end.point in graph:
         ends_in_condition = points[end.point].kind is Kind.OUTCOME
-        for path in islice(nx.shortest_simple_paths(graph, _START, end.point, weight="predicates"), PATHS_TRIED):
+        for path in islice(shortest_simple_paths(graph, _START, end.point, weight="predicates"), PATHS_TRIED):
             outcomes = [each for each in path[1:-1] if points[each].kind is Kind.OUTCOME]
             waypoints = (Waypoint(_role(points, each, end), each, gap) for each in outcomes)
             count = sum(points[each].kind is Kind.DECIDED for each in path[1:]) + ends_in_condition
@@ -93,9 +98,11 @@ def _role(points: dict[int, Point], outcome: int, end: Waypoint) -> str:
     return "branch" if body.branch(node).required and not is_repeated else HIDDEN
 
 
-def _graph_of_choices(points: dict[int, Point], origin: int, end: int, killers: frozenset[int]) -> "nx.DiGraph[int]":
+def _graph_of_choices(points: dict[int, Point], origin: int, end: int, killers: frozenset[int]) -> "DiGraph[int]":
     """Its vertices are the two ends, and the outcomes of conditions and decisions between them."""
-    graph: nx.DiGraph[int] = nx.DiGraph()
+    from networkx import DiGraph
+
+    graph: DiGraph[int] = DiGraph()
     pending = [(_START, origin)]
     while pending:
         vertex, start = pending.pop()

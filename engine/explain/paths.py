@@ -11,7 +11,6 @@ from pathproof.explain.typed_path import Link, TypedStep, read_path, write_path
 from pathproof.facts.errors import UserError
 from pathproof.facts.program import Kind, Program
 from pathproof.model import Notice, Pattern, Step, Verdict
-from pathproof.prove.knowledge import RELATIONS
 from pathproof.routes import Route
 
 
@@ -29,6 +28,8 @@ class PathVerdict:
 
 
 def check_path(analysis: Analysis, text: str) -> PathVerdict:
+    from pathproof.prove.knowledge import RELATIONS  # Slow to import, and only a typed path needs it.
+
     typed = read_path(text)
     stops = list(_stops(analysis.program, typed))
     analysis.database.prefetch(RELATIONS)

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import pairwise, product
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pathproof.explain.typed_path import Link
 from pathproof.facts.program import Body, Kind
-from pathproof.prove.knowledge import Knowledge
 from pathproof.routes import HIDDEN, Demand, Gap, Route, Waypoint
+
+if TYPE_CHECKING:
+    from pathproof.prove.knowledge import Knowledge
 
 MOST_ROUTES = 400
 
@@ -27,7 +29,7 @@ class Stop(NamedTuple):
 
 
 class Reader:
-    def __init__(self, knowledge: Knowledge) -> None:
+    def __init__(self, knowledge: "Knowledge") -> None:
         self._knowledge, self._points = knowledge, knowledge.program.points
         self._calls_running = cache(self._find_calls_running)
         self.was_cut = False  # Some part had too many routes, and only shorter ones were made of it.

@@ -47,6 +47,8 @@ def explain(analysis: Analysis, subject: str, measured: Store | None = None, eve
     wanted = read_subject(subject)
     if isinstance(wanted, str) and wanted.startswith("p"):
         names = None
+    elif isinstance(wanted, str) and _has_result(analysis):
+        names = {_completed(wanted, [each.id for each in analysis.result.obligations])}
     else:
         routes = _fork(analysis).routes
         names = named_obligations(analysis, routes, wanted)
@@ -111,6 +113,11 @@ def _passing(analysis: Analysis, routes: Mapping[str, list[Route]], place: Place
     return found
 
 
+def _has_result(analysis: Analysis) -> bool:
+    """Whether reading the whole result costs no proofs."""
+    return "result" in vars(analysis)
+
+
 def _fork(analysis: Analysis) -> Analysis:
     """It shares the program and the rules' rows. What it works out itself does not bind the original."""
     _ = analysis.database, analysis.steps
@@ -119,7 +126,7 @@ def _fork(analysis: Analysis) -> Analysis:
 
 def _narrowed(analysis: Analysis, routes: Mapping[str, list[Route]], names: set[str]) -> Analysis:
     """Keeps all that passes the functions of these obligations, so that the prover is asked what `analyze` asks it."""
-    if "routes" in vars(analysis) or "result" in vars(analysis) or analysis.options.functions:
+    if "routes" in vars(analysis) or _has_result(analysis) or analysis.options.functions:
         return analysis
     points = analysis.program.points
     passed = {name: {points[each.point].body.name for route in own for each in route} for name, own in routes.items()}
