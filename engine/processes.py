@@ -1,16 +1,18 @@
 """Stops on Ctrl-C or a request to end, and leaves no process behind."""
 
+import ctypes
 import os
 import signal
+import subprocess
+import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from threading import Thread, get_ident
 from types import FrameType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from threading import Thread
-
     from psutil import Process
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -27,6 +29,7 @@ class Stopped(BaseException):
 class _Stopper:
     def __init__(self) -> None:
         self.received = 0
+        self.thread = get_ident()
         self.enders: list[Thread] = []
 
     def __call__(self, number: int, _: FrameType | None) -> None:
@@ -36,8 +39,6 @@ class _Stopper:
 
     def end_descendants(self) -> None:
         """In the background, since the code that is being left may be waiting for them."""
-        from threading import Thread
-
         import psutil
 
         self.enders.append(Thread(target=_end, args=[psutil.Process().children(recursive=True)]))
@@ -91,33 +92,38 @@ def call(words: Sequence[str], environment: Mapping[str, str] | None = None, std
 
     It is told to end if this process dies, even by `kill -9`. What it leaves running is adopted, to be found later.
     """
-    import ctypes
-    import subprocess
-
-    def prctl(option: int, value: int) -> None:
-        library.prctl(option, ctypes.c_ulong(value))
-
-    library = ctypes.CDLL(None)
-    prctl(_PR_SET_CHILD_SUBREAPER, 1)
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1)
     child = subprocess.Popen(
         words,
         env=environment,
         stdout=stdout,
         close_fds=False,  # make's job server is among the open files.
-        preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
+        preexec_fn=_end_with_parent,
     )
     while (ended := os.wait())[0] != child.pid:
         pass
-    prctl(_PR_SET_CHILD_SUBREAPER, 0)
+    _prctl(_PR_SET_CHILD_SUBREAPER, 0)
     child.returncode = os.waitstatus_to_exitcode(ended[1])
     return child.returncode
 
 
-def _die_quietly() -> None:
-    """A forked worker has nothing to tidy or to say."""
+def _prctl(option: int, value: int) -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(option, ctypes.c_ulong(value))
+
+
+def _end_with_parent() -> None:
+    """More exactly, with the thread that started this process."""
+    _prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def _become_worker() -> None:
+    """A forked worker has nothing to tidy or to say, and no reason to outlive the command."""
     for number in _SIGNALS:
-        if isinstance(signal.getsignal(number), _Stopper):
+        if isinstance(stopper := signal.getsignal(number), _Stopper):
             signal.signal(number, signal.SIG_DFL)
+            if stopper.thread == get_ident():
+                _end_with_parent()
 
 
-os.register_at_fork(after_in_child=_die_quietly)
+os.register_at_fork(after_in_child=_become_worker)

@@ -101,6 +101,14 @@ def test_a_stopped_analysis_leaves_nothing_behind(command, send, number):
     assert Path("out.json").read_text() == "earlier"
 
 
+def test_workers_end_with_a_killed_analysis():
+    started = Started("analyze", "gauge.c", "driver.c", "-j2", CC=waiting_compiler("-E")).once_waiting()
+    started.process.kill()
+    write("resume", "")  # A compiler runs to its end.
+    eventually(lambda: not started.survivors())
+    assert started.outcome().status == -signal.SIGKILL
+
+
 def test_runs_at_once_add_up_unless_one_would_harm_the_other(pathproof, covered, measured):
     first = Started(*MEASURE, f"{WAIT}; ./driver").once_waiting()
     for harmful in (["--fresh"], ["-c", "all-du-paths"]):
