@@ -12,7 +12,7 @@ from pathproof.prove.sampling import Sampler
 from pathproof.prove.scene import Scene
 from pathproof.prove.setting import Budget, Plan, Setting
 from pathproof.prove.smt import SmtSolver
-from pathproof.prove.solver import Premise, smallest_conflict
+from pathproof.prove.solver import Premise, Solver, smallest_conflict
 from pathproof.prove.tracking import Tracker
 from pathproof.prove.user_rules import UserRules
 from pathproof.prove.values import Values
@@ -114,18 +114,28 @@ class Attempt:
             failures = 0
             for literal, group in waiting.items():
                 solver.allow(self._work_on_claims + self._budget.work)
-                # Containment: a pattern that is already known often settles this one too.
-                core = next((each for each in cores[:_RECENT] if solver.conflict(literal, each) is not None), None)
+                # Containment: the patterns that are already known often settle this one too.
+                known = {each for core in cores for each in core}
+                core = solver.conflict(literal, [each for each in premises if each in known]) if known else None
                 if core is None and failures < _MOST_FAILURES:
-                    core = smallest_conflict(solver, literal, premises)
+                    core = solver.conflict(literal, premises)
                     failures += core is None
-                cores = [core, *(each for each in cores if each is not core)] if core else cores
+                if core is not None:
+                    core = _known_within(solver, literal, core, cores) or smallest_conflict(solver, literal, core)
+                    cores = [core, *(each for each in cores if each is not core)]
                 proofs |= {leg: explainer.proof(leg, core) for leg in group}
         if self._user_rules:
             return {
                 leg: each._replace(cause="user-rule", user_rules=self._user_rules.names) for leg, each in proofs.items()
             }
         return proofs
+
+
+def _known_within(
+    solver: Solver, literal: int, core: list[Premise], known: list[list[Premise]]
+) -> list[Premise] | None:
+    within = list(filter(set(core).issuperset, known))[:_RECENT]
+    return next((each for each in within if each == core or solver.conflict(literal, each) is not None), None)
 
 
 def _assumed(claims: list[Claim]) -> list[int]:

@@ -56,14 +56,25 @@ class Layout:
                     counts[node] *= 2
         return counts
 
+    def leading_to(self, ends: list[int]) -> set[int]:
+        predecessors: list[list[int]] = [[] for _ in self.successors]
+        for node, successors in enumerate(self.successors):
+            for each in successors:
+                predecessors[each].append(node)
+        return _reached(predecessors, ends)
+
 
 def lay_out(successors: list[list[int]]) -> Layout:
-    reached, pending = {0}, [0]
+    return Layout(successors, _order(successors, _reached(successors, [0]), {0}, set()))
+
+
+def _reached(neighbours: list[list[int]], starts: list[int]) -> set[int]:
+    reached, pending = set(starts), list(starts)
     while pending:
-        fresh = [each for each in successors[pending.pop()] if each not in reached]
+        fresh = [each for each in neighbours[pending.pop()] if each not in reached]
         reached.update(fresh)
         pending += fresh
-    return Layout(successors, _order(successors, reached, {0}, set()))
+    return reached
 
 
 def _order(successors: list[list[int]], nodes: set[int], entered: set[int], heads: set[int]) -> list[int | Loop]:

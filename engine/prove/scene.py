@@ -28,6 +28,7 @@ class Frame:
     is_last: bool = True  # Every loop around its call is in its last round.
     rounds: list[Round] = field(default_factory=list)
     waiting: dict[int, list[Visit]] = field(default_factory=lambda: defaultdict(list))
+    shown: set[int] | None = None  # Its nodes that matter, unless all do.
 
 
 @dataclass(slots=True, eq=False)
@@ -106,6 +107,8 @@ class Scene:
     def _run(self, frame: Frame, start: Visit) -> list[Visit]:
         """Returns the visit of the exit, if a path gets there."""
         frame.waiting[0].append(start)
+        if frame.plan.detours:
+            frame.shown = frame.plan.nodes_before_detours(self.knowledge)
         self._items(frame, self.knowledge.layout(frame.body).items)
         return frame.waiting.pop(len(frame.body.starts), [])
 
@@ -143,6 +146,8 @@ class Scene:
 
     def _go(self, visit: Visit, target: int) -> None:
         frame = visit.frame
+        if frame.shown is not None and target not in frame.shown:
+            return
         for current in reversed(frame.rounds):
             if target in current.loop.nodes:
                 (current.again if target in current.loop.heads else frame.waiting)[target].append(visit)
@@ -189,6 +194,8 @@ class Scene:
                 self._run(Frame(detour.body, detour, visit), way)
         else:
             returning = visit
+        if frame.shown is not None and frame.shown.isdisjoint(self.knowledge.layout(frame.body).successors[at]):
+            return None
         if plan := frame.plan.inlined.get(call):
             callee = Frame(plan.body, plan, visit, is_last)
             if not (exits := self._run(callee, returning)):

@@ -79,6 +79,11 @@ class Plan:
     detours: dict[int, list[Plan]] = field(default_factory=dict)  # Callees that are entered, but never left.
     stops: set[int] = field(default_factory=set)
 
+    def nodes_before_detours(self, knowledge: Knowledge) -> set[int]:
+        """In a caller, nothing matters from which no path leads on to a detour."""
+        ends = [knowledge.program.points[call].node for call in self.detours]
+        return knowledge.layout(self.body).leading_to(ends)
+
 
 class Planner:
     def __init__(self, knowledge: Knowledge, budget: Budget) -> None:

@@ -1,6 +1,7 @@
 """Asks Z3. Work is counted in its resource units, so the answers do not depend on load."""
 
 from collections.abc import Sequence
+from ctypes import Array
 
 import z3
 
@@ -28,6 +29,8 @@ class SmtSolver:
         self._meter = self._answerer = z3.SimpleSolver(self._context)
         self._solvers: dict[Encoding, z3.Solver] = {}
         self._expressions: dict[Premise, z3.BoolRef] = {}
+        self._word: tuple[dict[int, int], z3.ExprRef] | None = None
+        self._has_answered = False
         self._checks = self._allowed = self._deadline = 0
         self.allow(work)
 
@@ -40,7 +43,12 @@ class SmtSolver:
         solver.set(rlimit=max(self._allowed // _SHARE_OF_ONE_CHECK, _LEAST_FOR_ONE_CHECK))
 
     def _spent(self) -> int:
-        return int(dict(list(self._meter.statistics())).get("rlimit count", 0))
+        """z3py's own lookup starts from the other end, and reads every key."""
+        statistics, context = self._meter.statistics(), self._context.ref()
+        for position in reversed(range(len(statistics))):
+            if z3.Z3_stats_get_key(context, statistics.stats, position) == "rlimit count":
+                return int(statistics[position][1])
+        return 0
 
     def _solver(self, encoding: Encoding) -> z3.Solver:
         if encoding not in self._solvers:
@@ -65,7 +73,7 @@ class SmtSolver:
         if not self._allowed:
             return None
         self._answerer = self._solver(encoding)
-        array = (z3.Ast * len(assumptions))(*(each.ast for each in assumptions))
+        array = _array(assumptions)
         answer = z3.Z3_solver_check_assumptions(self._context.ref(), self._answerer.solver, len(array), array)
         self._checks += 1
         if (answer == z3.Z3_L_UNDEF or self._checks % 4 == 0) and self._spent() > self._deadline:
@@ -80,50 +88,55 @@ class SmtSolver:
         answer = self._check(self._encodings[0], assumptions)
         if answer is None and (answer := self._check(self._encodings[1], assumptions)) is not None:
             self._encodings.reverse()
+        if answer is None and not self._has_answered:
+            self._allowed = 0  # A scene that fails its first question in both ways is too large for any.
+        self._has_answered |= answer is not None
         return answer
 
-    def _parsed(self, literals: Sequence[int], formula: str) -> z3.BoolRef:
-        declarations = "".join(f"(declare-const g{gate} Bool)" for gate in sorted({abs(each) for each in literals}))
-        return z3.parse_smt2_string(f"{declarations}(assert {formula})", ctx=self._context)[0]
-
-    def _word(self, literals: Sequence[int]) -> z3.ExprRef:
-        """Bit i is literal i, so that one evaluation reads them all from a model."""
-        bits = " ".join(f"(ite {gate_name(each)} #b1 #b0)" for each in reversed(literals))
-        return self._parsed(literals, f"(distinct (concat #b0 {bits}) (_ bv0 {len(literals) + 1}))").arg(0)
-
-    def _holding(self, literals: Sequence[int], word: z3.ExprRef) -> set[int]:
-        bits = self._answerer.model().eval(word, model_completion=True).as_binary_string()
-        return {literal for literal, bit in zip(literals, reversed(bits), strict=False) if bit == "1"}
+    def _holding(self, literals: Sequence[int]) -> set[int]:
+        """Bit i of a word is literal i, so that one evaluation reads them all from the model."""
+        if self._word is None or not self._word[0].keys() >= set(literals):
+            names = "".join(f"(declare-const g{gate} Bool)" for gate in sorted({abs(each) for each in literals}))
+            bits = " ".join(f"(ite {gate_name(each)} #b1 #b0)" for each in reversed(literals))
+            text = f"{names}(assert (distinct (concat #b0 {bits}) (_ bv0 {len(literals) + 1})))"
+            word = z3.parse_smt2_string(text, ctx=self._context)[0].arg(0)
+            self._word = {literal: position for position, literal in enumerate(literals)}, word
+        positions, word = self._word
+        value = int(self._answerer.model().eval(word, model_completion=True).as_binary_string(), 2)
+        return {literal for literal in literals if value >> positions[literal] & 1}
 
     def possible(self, literals: Sequence[int], assumed: Sequence[Premise]) -> set[int]:
         # Later gates lie on longer paths, whose models dismiss more.
-        literals = sorted(set(literals) - {FALSE}, reverse=True)
+        waiting = sorted(set(literals) - {FALSE})
         assumptions = [self._expression(each) for each in assumed]
         found: set[int] = set()
-        word = self._word(literals) if literals else None
-        for literal in literals:
-            if (
-                literal not in found
-                and (answer := self._check_goal([*assumptions, self._expression(literal)])) is not False
-            ):
-                found |= {literal, *(self._holding(literals, word) if answer else ())}
-        return found
+        while waiting and self._allowed:
+            answer = self._check_goal([*assumptions, self._expression(literal := waiting.pop())])
+            if answer is not False:
+                found |= {literal, *(self._holding(waiting) if answer and waiting else ())}
+                waiting = [each for each in waiting if each not in found]
+        return found.union(waiting)
 
     def some_possible(self, literals: Sequence[int], assumed: Sequence[Premise]) -> set[int]:
         literals = sorted(set(literals) - {FALSE})
         if not literals or not self._allowed:
             return set(literals)
         asked = z3.FreshBool(ctx=self._context)
-        some = self._parsed(literals, f"(or false {' '.join(map(gate_name, literals))})")
-        self._solver(_INTEGERS).add(z3.Implies(asked, some))
+        clause = [z3.Not(asked), *map(self._expression, literals)]
+        solver = self._solver(_INTEGERS)
+        solver.add(z3.BoolRef(z3.Z3_mk_or(self._context.ref(), len(clause), _array(clause)), self._context))
         answer = self._check(_INTEGERS, [*map(self._expression, assumed), asked])
         if answer is False:
             return set()
         # One hard question among them should not cost the others their answers.
-        return (answer and self._holding(literals, self._word(literals))) or self.possible(literals, assumed)
+        return (answer and self._holding(literals)) or self.possible(literals, assumed)
 
     def conflict(self, literal: int, assumed: Sequence[Premise]) -> list[Premise] | None:
         if self._check_goal([self._expression(each) for each in (*assumed, literal)]) is not False:
             return None
-        core = {each.get_id() for each in self._answerer.unsat_core()}
-        return [each for each in assumed if self._expression(each).get_id() in core]
+        core = {each.ast.value for each in self._answerer.unsat_core()}
+        return [each for each in assumed if self._expressions[each].ast.value in core]
+
+
+def _array(expressions: Sequence[z3.BoolRef]) -> "Array[z3.Ast]":
+    return (z3.Ast * len(expressions))(*(each.ast for each in expressions))

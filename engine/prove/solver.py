@@ -25,10 +25,9 @@ class Solver(Protocol):
         """Some of the assumptions that rule the literal out, or None if that is not proved."""
 
 
-def smallest_conflict(solver: Solver, literal: int, assumed: Sequence[Premise]) -> list[Premise] | None:
-    """Drops assumptions in ever smaller runs, and only on a definite proof without them."""
-    core = solver.conflict(literal, assumed)
-    run = len(core or ())
+def smallest_conflict(solver: Solver, literal: int, core: list[Premise]) -> list[Premise]:
+    """Drops assumptions from a conflict in ever smaller runs, and only on a definite proof without them."""
+    run = len(core)
     while core and run:
         run = max(min(run, len(core)) // 4, 1)
         kept = 0
