@@ -1,4 +1,7 @@
-"""Writes the probes of one function, as GNU C. call_probes.py has those of its calls."""
+"""Writes the probes of one function, as GNU C. call_probes.py has those of its calls.
+
+Without `register`, gcc at -O0 would send the commonest temporaries through memory.
+"""
 
 from collections import defaultdict
 
@@ -129,7 +132,7 @@ class FunctionProbes:
             step = self.plan.step(use.point, is_first=True)
             return memory.probe("use", f"{self._mine}, {step}ULL") + self.passing(use.point, memory.bits)
         tag = f"__pp_tag{use.point}"
-        code = f"__pp_word {tag} = {memory.probe('peek', self._mine)}"
+        code = f"register __pp_word {tag} = {memory.probe('peek', self._mine)}"
         code += self.carry(use, tag, f"__pp_read{use.point}", is_first=True)
         if use.holders:
             held = (f"{tag} == {self._holding(each)} ? {self._origin(each)} : " for each in use.holders)
@@ -251,4 +254,4 @@ def _own_tag(first_def: int, slot: str = "0") -> str:
 def _point_at(pointer: str, access: sites.Access) -> Pieces:
     field = access.bit_field
     operator = "" if field and field.through_pointer else "&"
-    return [f"__auto_type {pointer} = {operator}(", field.record if field else access.tokens, ");"]
+    return [f"register __auto_type {pointer} = {operator}(", field.record if field else access.tokens, ");"]
