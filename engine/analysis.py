@@ -1,39 +1,44 @@
-"""One program under one set of options: its facts, its obligations and their verdicts."""
+"""One program under one set of options: its facts, its obligations and their verdicts.
+
+Each stage imports what it runs, since that takes longer than reading a stored result does.
+"""
+
+from __future__ import annotations
 
 import gc
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from pathproof import obligations, routes
+from pathproof import caches
 from pathproof.contracts import read_contracts
-from pathproof.datalog import Database, open_database
-from pathproof.facts.c.unit import read_unit
 from pathproof.facts.compilation import Compilation, display_path
-from pathproof.facts.errors import UserError
-from pathproof.facts.export import export, source_rows
-from pathproof.facts.ir import Unit
 from pathproof.facts.program import Program
-from pathproof.facts.tables import Row, Tables
-from pathproof.model import Notice, Obligation, Pattern, Result, Unlisted, Verdict
-from pathproof.options import Options
-from pathproof.parallel import make_room, run_apart
-from pathproof.patterns import patterns_of
-from pathproof.predicates import Predicates
-from pathproof.prove import knowledge
-from pathproof.prove.program import ProgramProver
-from pathproof.prove.setting import budget_for
-from pathproof.prove.user_rules import read_user_rules
-from pathproof.prove.workers import Prover, prove_functions
-from pathproof.routes import Route
+from pathproof.model import Notice, Pattern, Result, Unlisted
+from pathproof.options import RULES, SCHEMA, Options
+from pathproof.packed_result import pack_result, unpack_result
+from pathproof.parallel import make_room
 from pathproof.rule_files import chosen_criteria, load_rules
+from pathproof.sources import Sources, content_digest
 from pathproof.steps import Steps
-from pathproof.wording import did_you_mean
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from pathproof.datalog import Database
+    from pathproof.facts.tables import Row, Tables
+    from pathproof.obligations import Required
+    from pathproof.prove.knowledge import Knowledge
+    from pathproof.prove.user_rules import UserRules
+    from pathproof.routes import Route
 
 Progress = Callable[[str, int, int], None]
 """Told the phase, how much of it is done, and how much there is in all."""
+
+_RESULTS_KEPT = 8
 
 
 @contextmanager
@@ -51,7 +56,8 @@ def _building() -> Iterator[None]:
 class Analysis:
     """Each part is computed when it is first read. With an executor, functions are proved on it.
 
-    With a store, a function is proved again only if something that its proofs read has changed.
+    With a store, nothing is done again while nothing has changed, and a function is proved again only if something
+    that its proofs read has.
     """
 
     def __init__(
@@ -65,69 +71,65 @@ class Analysis:
         self.compilations = compilations
         self.options = options
         self.criteria = chosen_criteria(options)
-        self._progress: Progress = progress or (lambda phase, done, total: None)
+        self.packed = b""  # The result, once that is read, if there is a store.
+        self.progress: Progress = progress or (lambda phase, done, total: None)
         self._executor, self._store = executor, store
-        self._user_rules = read_user_rules(options.consistency_files)
+        self._user_rules = _read_user_rules(options.consistency_files)
         self._contracts = read_contracts(options.contract_files)
         self._notices = [
             Notice("trusted-contracts", "the proofs take these contracts on trust", display_path(file))
             for file in options.contract_files
         ]
+        self._mishaps: list[Notice] = []
+
+    @property
+    def has_run_rules(self) -> bool:
+        return "database" in vars(self)
+
+    @cached_property
+    def _sources(self) -> Sources:
+        return Sources(self.compilations, self.options.jobs)
+
+    @cached_property
+    def key(self) -> str:
+        """Changes whenever the facts, the rules or the result may."""
+        options = self.options
+        own = caches.code_stamp([Path(__file__).parent, SCHEMA.parent, RULES])
+        included = load_rules(self.criteria, options).passages if options.datalog_files else None
+        rules = [content_digest(file) for file in options.rules], included, self._user_rules, self._contracts
+        program = Path.cwd(), self.compilations, self._sources.digest
+        return caches.key_of(own, program, replace(options, criteria=self.criteria, jobs=1), rules)
 
     @cached_property
     @_building()
     def program(self) -> Program:
         """Unit i is compilation i."""
-        units: list[Unit] = []
-        tasks = list(enumerate(self.compilations))
-        for unit in run_apart(lambda task: read_unit(task[1], task[0]), tasks, self.options.jobs, None):
-            if unit is None:
-                file = str(self.compilations[len(units)].file)
-                raise UserError(
-                    "too-large", "the process that read this file died", "check the memory that is free", file
-                )
-            units.append(unit)
-            self._progress("reading", len(units), len(tasks))
+        from pathproof.reading import read_units
+
+        progress = partial(self.progress, "reading")
+        units = read_units(self.compilations, self._sources.texts, self.options.jobs, progress)
         return Program(units, {**self._contracts, **dict.fromkeys(self.options.stubs)})
 
     @cached_property
     @_building()
     def _tables(self) -> Tables:
-        self._check_names()
-        options, tables = self.options, export(self.program)
-        tables.rows["option"] += [
-            *(("entry", each) for each in options.entries),
-            *(("stub", each) for each in options.stubs),
-        ]
-        tables.rows["option"] += [("unit", "")] * options.unit
-        tables.add("limit", options.limit)
-        return tables
+        from pathproof.reading import tables_of
 
-    def _check_names(self) -> None:
-        defined = {body.name for body in self.program.bodies}
-        declared = {symbol.name for symbol in self.program.symbols.values() if symbol.signature is not None}
-        options = self.options
-        for option, names, known in (
-            ("entry", options.entries, defined),
-            ("function", options.functions, defined),
-            ("stub", options.stubs, declared),
-        ):
-            for name in names:
-                if name not in known:
-                    remedy = did_you_mean(name, known, "check the name, or add the file that defines it")
-                    raise UserError(
-                        "unknown-function", f"--{option} names `{name}`, which is no function in these files", remedy
-                    )
+        return tables_of(self.program, self.options)
 
     @cached_property
     def facts(self) -> dict[str, list[Row]]:
         """The rows of each relation of facts/schema.dl that has any."""
+        from pathproof.facts.export import source_rows
+
         rows = {**self._tables.rows, "source": source_rows(self.program)}
         return {name: list(dict.fromkeys(each)) for name, each in rows.items()}
 
     @cached_property
     @_building()
     def database(self) -> Database:
+        from pathproof.datalog import open_database
+
         database = open_database(load_rules(self.criteria, self.options), self.options.engine, self.options.jobs)
         # No shipped rule reads the source text, which is most of the facts.
         for name, rows in (self.facts if self.options.datalog_files else self._tables.rows).items():
@@ -141,37 +143,50 @@ class Analysis:
     @cached_property
     @_building()
     def _all_routes(self) -> dict[str, Route]:
+        from pathproof import obligations, routes
+        from pathproof.prove import knowledge
+
         database = self.database
-        self._progress("running rules", 0, 1)
+        self.progress("running rules", 0, 1)
         database.prefetch([*routes.RELATIONS, *obligations.RELATIONS, *knowledge.RELATIONS])
         return routes.read_routes(database)
 
     @cached_property
     @_building()
-    def _required(self) -> list[obligations.Required]:
-        return obligations.read_obligations(
-            self.database, self._all_routes, self.steps, self.criteria, self.options.functions
-        )
+    def _required(self) -> list[Required]:
+        from pathproof.obligations import read_obligations
+
+        return read_obligations(self.database, self._all_routes, self.steps, self.criteria, self.options.functions)
 
     @cached_property
+    @_building()
     def routes(self) -> dict[str, list[Route]]:
         """By the id of each obligation. Running any one of them covers it."""
         return {each.id: [self._all_routes[key] for key in each.routes] for each in self._required}
 
     @cached_property
-    def knowledge(self) -> knowledge.Knowledge:
-        return knowledge.Knowledge(self.program, self._tables.accesses, self.database)
+    @_building()
+    def knowledge(self) -> Knowledge:
+        from pathproof.prove.knowledge import Knowledge
+
+        return Knowledge(self.program, self._tables.accesses, self.database)
 
     @_building()
     def prove(self, candidates: dict[str, Route]) -> dict[str, tuple[Pattern, ...]]:
         """The routes that are infeasible, with the patterns that prove it."""
+        from pathproof.patterns import patterns_of
+        from pathproof.prove.program import ProgramProver
+        from pathproof.prove.setting import budget_for
+        from pathproof.prove.workers import Prover, prove_functions
+
         prove_legs = partial(
             prove_functions,
             Prover(self.knowledge, budget_for(self.options.effort, self.knowledge), self._user_rules, self._store),
             jobs=self.options.jobs,
             executor=self._executor,
-            progress=partial(self._progress, "proving"),
+            progress=partial(self.progress, "proving"),
             notices=self._notices,
+            mishaps=self._mishaps,
         )
         proofs = ProgramProver(self.knowledge, self.database, candidates).prove(prove_legs)
         patterns = patterns_of({proof for each in proofs.values() for proof in each}, self.program, self.steps)
@@ -180,36 +195,30 @@ class Analysis:
     @cached_property
     @_building()
     def result(self) -> Result:
-        wanted = {key: self._all_routes[key] for each in self._required for key in each.routes}
-        refuted = self.prove(wanted)
-        predicates, listed = Predicates(self.program), []
-        cited: set[Pattern] = set()
-        for criterion, steps, variables, identity, keys in self._required:
-            count = min(predicates.count(wanted[key]) for key in keys)
-            obligation = Obligation(identity, criterion, steps[0].function, variables, steps, count)
-            if all(key in refuted for key in keys):
-                patterns = {pattern for key in keys for pattern in refuted[key]}
-                cited |= patterns
-                obligation.verdict, obligation.patterns = (
-                    Verdict.INFEASIBLE,
-                    tuple(sorted({each.id for each in patterns})),
-                )
-            listed.append(obligation)
-        ordered = sorted(
-            cited,
-            key=lambda each: (
-                [obligations.step_order(step) for step in reversed(each.steps)],
-                each.id,
-                each.explanation,
-            ),
-        )
-        unlisted = sorted(Unlisted(*row) for row in self.database.rows("unlisted") if row[0] in self.criteria)
-        return Result(self.criteria, listed, {each.id: each for each in ordered}, unlisted, self._all_notices())
+        if self._store is None:
+            return self._conclude()
+        file = self._store / "results" / self.key
+        self.packed = caches.recall(file)
+        if (result := unpack_result(self.packed)) is None:
+            self.packed = pack_result(result := self._conclude())
+            if not self._mishaps:  # The next run may have more luck.
+                caches.keep(file, self.packed)
+        caches.prefer(file, "[0-9a-f]*", _RESULTS_KEPT)
+        return result
 
-    def _all_notices(self) -> list[Notice]:
-        unmodelled = {
-            Notice("not-modelled", f"`{span.text}` is left out, and may do anything: {reason}", span.file, span.line)
-            for unit in self.program.units
-            for span, reason in unit.unmodelled
-        }
-        return sorted({*unmodelled, *self._notices}, key=lambda each: (each.file or "", each.line or 0, each.message))
+    def _conclude(self) -> Result:
+        from pathproof.conclusion import all_notices, judge
+
+        wanted = {key: self._all_routes[key] for each in self._required for key in each.routes}
+        listed, patterns = judge(self.program, self._required, wanted, self.prove(wanted))
+        unlisted = sorted(Unlisted(*row) for row in self.database.rows("unlisted") if row[0] in self.criteria)
+        notices = all_notices(self.program, [*self._notices, *self._mishaps])
+        return Result(self.criteria, listed, patterns, unlisted, notices)
+
+
+def _read_user_rules(files: Sequence[Path]) -> UserRules | None:
+    if not files:
+        return None
+    from pathproof.prove.user_rules import read_user_rules
+
+    return read_user_rules(files)

@@ -58,7 +58,7 @@ def analyze(
 ) -> Project:
     """As `pathproof analyze`, with the same defaults from pathproof.toml. The work is done when a result is read."""
     settings = _settings({"sources": sources, "build": build, "flags": flags, **options}, config)
-    return Project(Analysis(settings.compilations(), settings.options, progress), settings)
+    return Project(Analysis(settings.compilations(), settings.options, progress, store=Store.find().folder), settings)
 
 
 def analyze_measured(
@@ -73,7 +73,7 @@ def analyze_measured(
     if not (compilations := measured.compilations()):
         remedy = "build and test under `pathproof run` first"
         raise UserError("nothing-compiled", "no C file has been compiled with probes", remedy, str(measured.folder))
-    return Project(Analysis(compilations, settings.options, progress), settings, measured)
+    return Project(Analysis(compilations, settings.options, progress, store=measured.folder), settings, measured)
 
 
 class Project:
@@ -87,7 +87,7 @@ class Project:
     def result(self) -> Result:
         """What every report shows: within `include` and `exclude`, and with the excuses."""
         analysis = self.analysis
-        return tailor(all_verdicts(analysis, self._measured), analysis.program, self._settings)
+        return tailor(all_verdicts(analysis, self._measured), analysis, self._settings)
 
     def obligations(
         self, criterion: str | None = None, verdict: Verdict | str | None = None, function: str | None = None
@@ -142,7 +142,7 @@ class Project:
         chosen = _checked({"output": output, "format": format})
         settings = replace(self._settings, output=chosen.get("output"), format=chosen.get("format"))
         check_destination(settings)
-        write_report(self.result, self.analysis.program, settings)
+        write_report(self.result, self.analysis, settings)
 
 
 def _settings(given: Mapping[str, object], config: File | None) -> Settings:

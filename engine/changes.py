@@ -1,21 +1,19 @@
 """Keeps each run's verdicts in the store, and finds those that differ from the last run's."""
 
-import json
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from pathproof.measure.store import Store, write_whole
-from pathproof.model import Result, Verdict
+from pathproof import caches
+from pathproof.measure.store import Store
+from pathproof.model import Obligation, Result, Verdict
 from pathproof.options import Options
+from pathproof.packed_result import unpack_result
 from pathproof.report.phrases import describe
 from pathproof.settings import Settings
-from pathproof.steps import digest
 
-_FORMAT = 1
 _RUNS_KEPT = 16
 
 
@@ -32,14 +30,6 @@ class Change(NamedTuple):
     patterns: tuple[str, ...] = ()
 
 
-class _Kept(NamedTuple):
-    verdict: Verdict
-    criterion: str
-    file: str
-    line: int
-    description: str
-
-
 class History:
     """The last run of one set of sources and options. A store that cannot be read or written has none."""
 
@@ -50,49 +40,29 @@ class History:
         options = {name: sorted(set(value)) if isinstance(value, tuple) else value for name, value in chosen.items()}
         program = Path.cwd(), sources, settings.build and settings.build.resolve(), settings.flags, os.environ.get("CC")
         self._scope = settings.scope
-        self._file = Store.find().folder / "verdicts" / f"{digest([repr((program, options, settings.exclude))])}.json"
+        self._file = Store.find().folder / "verdicts" / caches.key_of(program, options, settings.exclude)
 
     def changes(self, result: Result) -> list[Change] | None:
         """In the order of the source, or None if there is no earlier run."""
-        if (earlier := self._read()) is None:
+        if (earlier := unpack_result(caches.recall(self._file))) is None:
             return None
         found = (each for each in _differences(earlier, result) if self._scope.holds(each.file))
         return sorted(found, key=lambda each: (each.file, each.line, each.criterion, each.id))
 
-    def keep(self, result: Result) -> None:
-        content = json.dumps({"format": _FORMAT, "obligations": _summaries(result)}, separators=(",", ":"))
-        with suppress(OSError):
-            write_whole(self._file, content.encode())
-            for old in sorted(self._file.parent.glob("*.json"), key=os.path.getmtime)[:-_RUNS_KEPT]:
-                old.unlink()
-
-    def _read(self) -> dict[str, _Kept] | None:
-        with suppress(OSError, ValueError, TypeError, RecursionError):
-            match json.loads(self._file.read_bytes()):
-                case {"format": found, "obligations": dict(rows)} if found == _FORMAT:
-                    return {name: _checked(row) for name, row in rows.items()}
-        return None
+    def keep(self, packed_result: bytes) -> None:
+        caches.keep(self._file, packed_result)
+        caches.prefer(self._file, "[0-9a-f]*", _RUNS_KEPT)
 
 
-def _checked(row: object) -> _Kept:
-    match row:
-        case [str(verdict), str(criterion), str(file), int(line), str(description)]:
-            return _Kept(Verdict(verdict), criterion, file, line, description)
-    raise ValueError(row)
-
-
-def _summaries(result: Result) -> dict[str, _Kept]:
-    return {
-        each.id: _Kept(each.verdict, each.criterion, each.start.file, each.start.line, describe(each, each.start.file))
-        for each in result.obligations
-    }
-
-
-def _differences(earlier: Mapping[str, _Kept], result: Result) -> Iterator[Change]:
-    now = _summaries(result)
+def _differences(earlier: Result, result: Result) -> Iterator[Change]:
+    gone = {each.id: each for each in earlier.obligations}
     for each in result.obligations:
-        before = earlier[each.id].verdict if each.id in earlier else None
+        before = gone.pop(each.id).verdict if each.id in gone else None
         if before is not each.verdict:
-            yield Change(each.id, *now[each.id][1:], before, each.verdict, each.patterns)
-    for name in earlier.keys() - now.keys():
-        yield Change(name, *earlier[name][1:], earlier[name].verdict, None)
+            yield Change(*_outline(each), before, each.verdict, each.patterns)
+    yield from (Change(*_outline(each), each.verdict, None) for each in gone.values())
+
+
+def _outline(obligation: Obligation) -> tuple[str, str, str, int, str]:
+    file, line = obligation.start[:2]
+    return obligation.id, obligation.criterion, file, line, describe(obligation, file)

@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 
+from pathproof.analysis import Analysis
 from pathproof.excuses_file import WrittenExcuse, WrittenStep, read_excuses
 from pathproof.excuses_markers import Marker, read_markers
 from pathproof.facts.compilation import display_path
-from pathproof.facts.program import Program
 from pathproof.model import Excuse, ExcuseState, Notice, Obligation, Result, Step, Verdict
 from pathproof.report.flow import Flows, Place
 from pathproof.settings import EXCUSES_FILE, Settings
@@ -22,10 +22,10 @@ def written_excuses(settings: Settings) -> list[WrittenExcuse]:
     return read_excuses(settings.excuses or EXCUSES_FILE) if settings.excuses or EXCUSES_FILE.exists() else []
 
 
-def apply_excuses(result: Result, program: Program, settings: Settings) -> Result:
+def apply_excuses(result: Result, analysis: Analysis, settings: Settings) -> Result:
     matches: list[Match] = []
     if written := written_excuses(settings):
-        matcher = _Matcher(result, Flows(program), settings)
+        matcher = _Matcher(result, Flows(analysis.program), settings)
         matches += filter(None, (matcher.match(number, each) for number, each in enumerate(written, 1)))
     notices: list[Notice] = []
     for file in sorted({step.file for each in result.obligations for step in each.steps}):

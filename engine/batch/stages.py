@@ -4,13 +4,11 @@ The process that hands out the jobs imports this too, so each function imports t
 """
 
 import pickle
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pathproof.batch.cluster import proof_executor
-from pathproof.facts.compilation import Compilation
 from pathproof.facts.program import Program
 from pathproof.model import Result
 from pathproof.options import Options
@@ -28,7 +26,7 @@ def analyse(settings: Settings, scheduler: str | None, store: Path) -> Record:
     """The whole job. With a scheduler, its proofs are spread over the cluster."""
     with proof_executor(scheduler) as executor:
         analysis = _start(settings, executor, store)
-        return _report(analysis.result, analysis.program, settings)
+        return _report(analysis.result, analysis, settings)
 
 
 def read(settings: Settings) -> bytes:
@@ -38,16 +36,11 @@ def read(settings: Settings) -> bytes:
 
 
 def prove(packed: bytes, options: Options) -> bytes:
-    from pathproof.analysis import Analysis
-
-    compilations, program = _unpack(packed)
-    analysis = Analysis(compilations, replace(options, jobs=1))
-    analysis.program = program
-    return pickle.dumps(analysis.result)
+    return pickle.dumps(_unpack(packed, replace(options, jobs=1)).result)
 
 
 def report(packed: bytes, result: bytes, settings: Settings) -> Record:
-    return _report(pickle.loads(result), _unpack(packed)[1], settings)
+    return _report(pickle.loads(result), _unpack(packed, settings.options), settings)
 
 
 def _start(settings: Settings, executor: "Executor | None" = None, store: Path | None = None) -> "Analysis":
@@ -58,16 +51,20 @@ def _start(settings: Settings, executor: "Executor | None" = None, store: Path |
     return Analysis(settings.compilations(), settings.options, executor=executor, store=store)
 
 
-def _unpack(packed: bytes) -> tuple[Sequence[Compilation], Program]:
+def _unpack(packed: bytes, options: Options) -> "Analysis":
+    from pathproof.analysis import Analysis
+
     compilations, units, contracts = pickle.loads(packed)
-    return compilations, Program(units, contracts)
+    analysis = Analysis(compilations, options)
+    analysis.program = Program(units, contracts)
+    return analysis
 
 
-def _report(result: Result, program: Program, settings: Settings) -> Record:
+def _report(result: Result, analysis: "Analysis", settings: Settings) -> Record:
     from pathproof.report.publish import tailor, write_report
 
-    result = tailor(result, program, settings)
+    result = tailor(result, analysis, settings)
     if settings.output:
-        write_report(result, program, settings)
+        write_report(result, analysis, settings)
     summary = {name: each._asdict() for name, each in result.summary().items()}
     return {"summary": summary, "patterns": len(result.patterns), "notices": len(result.notices)}

@@ -50,6 +50,6 @@ def run(arguments: Namespace) -> int:
         with open_output(settings.output) as out:
             write_changes(history.changes(result), result, settings, out)
     else:
-        status = publish(add_feasible(result, analysis, Store.find()), analysis.program, settings)
-    history.keep(result)
+        status = publish(add_feasible(result, analysis, Store.find()), analysis, settings)
+    history.keep(analysis.packed)
     return status

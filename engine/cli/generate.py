@@ -77,7 +77,7 @@ def run(arguments: Namespace) -> int:
     with analysing(settings, compilations) as analysis:
         names = {name for each in subjects for name in named_obligations(analysis, analysis.routes, each)}
         result = add_coverage(analysis, compilations, store) if is_measured else analysis.result
-    shown = tailor(result, analysis.program, settings).obligations
+    shown = tailor(result, analysis, settings).obligations
     wanted = [each for each in shown if (each.id in names if subjects else each.is_left_to_test)]
     seconds = arguments.time or _DEFAULT_SECONDS
     with show_progress() as progress, _interruptible() as is_interrupted:
@@ -87,7 +87,7 @@ def run(arguments: Namespace) -> int:
     if subjects:
         result = result.only(names)
         settings = replace(settings, all=True)
-    status = publish(result, analysis.program, settings)
+    status = publish(result, analysis, settings)
     if count:
         message = f"pathproof: wrote {counted(count, 'test')} to {display_path(suite)}; `make` there runs them"
         print_lines(console_for(sys.stderr), [plain(message)])

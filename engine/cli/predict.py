@@ -34,7 +34,7 @@ def run(arguments: Namespace) -> int:
     compilations, store = program_in_question(arguments, settings)
     with analysing(settings, compilations) as analysis:
         whole = all_verdicts(analysis, store)
-    result = tailor(whole, analysis.program, settings)
+    result = tailor(whole, analysis, settings)
     by_id = chances(result.obligations)
     unknown = [each for each in result.obligations if each.verdict is Verdict.UNKNOWN and not each.is_excused]
     unknown.sort(key=lambda each: by_id[each.id])

@@ -62,8 +62,8 @@ def report(store: Store, settings: Settings, thresholds: dict[str, float]) -> in
         result = all_verdicts(analysis, store)
     if unknown := sorted(thresholds.keys() - set(result.criteria)):
         raise UserError("usage", f"a threshold names {unknown[0]}, which is not reported", f"add -c {unknown[0]}")
-    status = publish(result, analysis.program, settings)
-    shown = tailor(result, analysis.program, settings) if thresholds else result
+    status = publish(result, analysis, settings)
+    shown = tailor(result, analysis, settings) if thresholds else result
     shortfalls = [
         each
         for name, threshold in thresholds.items()

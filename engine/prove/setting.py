@@ -34,6 +34,7 @@ BUDGETS = {
     "high": Budget(40_000, 200_000_000, 1_000_000, 3_000, 20_000_000, 800, 2_000, 600, 1_000, 8_000_000),
 }
 _DEEPEST_CALLERS = 6
+_NEAR_SHARE = 4  # Scenes of the direct callers are tried when larger ones have failed.
 _SMALL_PROGRAM = 2_000
 
 
@@ -107,7 +108,8 @@ class Planner:
         else:
             covered, roots = self._surroundings(subject) if is_z3 and setting.callers else (set(), [subject])
         builder = _Builder(self._knowledge, subject, covered, setting.callees, lambda body: self._height(body, largest))
-        return [builder.build(root, self._budget.inlined if is_z3 and setting.callees else 0) for root in roots]
+        room = self._budget.inlined // (_NEAR_SHARE if setting.is_near else 1) if is_z3 and setting.callees else 0
+        return [builder.build(root, room) for root in roots]
 
     def _direct_callers(self, subject: Body) -> list[Body]:
         """None if they are too large, or are what the other settings show."""

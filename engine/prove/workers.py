@@ -40,10 +40,11 @@ class Prover:
             return None
         return ProofStore(self.store / "proofs", self.knowledge, self.budget, self.user_rules)
 
+    def is_too_large(self, function: int) -> bool:
+        return len(self.knowledge.layout(self.knowledge.bodies[function]).reached) > self.budget.largest
+
     def answer(self, task: Task) -> Answer:
         function, legs = task
-        if len(self.knowledge.layout(self.knowledge.bodies[function]).reached) > self.budget.largest:
-            return f"it has more than {self.budget.largest:,} nodes; try a higher --effort"
 
         def prove() -> dict[int, tuple[Proof, ...]]:
             proofs = FunctionProver(self.knowledge, self.budget, function, self.user_rules).prove(legs)
@@ -68,8 +69,18 @@ def prove_functions(
     executor: Executor | None,
     progress: Callable[[int, int], None],
     notices: list[Notice],
+    mishaps: list[Notice],
 ) -> dict[int, Proofs]:
-    tasks = sorted(legs.items(), key=lambda task: (-len(task[1]), task[0]))
+    """Functions that are too large get `notices`, and those whose prover failed get `mishaps`."""
+
+    def failure(function: int, reason: str) -> Notice:
+        body = prover.knowledge.bodies[function]
+        return Notice("prover-failed", f"nothing was proved in {body.name}: {reason}", *body.function.span[:2])
+
+    too_large = set(filter(prover.is_too_large, legs))
+    advice = f"it has more than {prover.budget.largest:,} nodes; try a higher --effort"
+    notices += [failure(each, advice) for each in too_large]
+    tasks = sorted((each for each in legs.items() if each[0] not in too_large), key=lambda task: -len(task[1]))
     answers: Iterator[tuple[Task, Answer]]
     if executor is None:
         jobs = jobs if sum(len(each) for _, each in tasks) > _WORTH_A_PROCESS else 1
@@ -83,9 +94,7 @@ def prove_functions(
     for number, ((function, asked), answer) in enumerate(answers, 1):
         progress(number, len(tasks))
         if isinstance(answer, str):
-            body = prover.knowledge.bodies[function]
-            message = f"nothing was proved in {body.name}: {answer}"
-            notices.append(Notice("prover-failed", message, body.function.span.file, body.function.span.line))
+            mishaps.append(failure(function, answer))
         else:
             proofs[function] = {asked[position]: each for position, each in answer.items()}
     return proofs

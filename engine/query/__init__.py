@@ -1,18 +1,13 @@
 """Runs users' Datalog over a C program's facts, the relations derived from them, and the results of its analysis."""
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-from pathproof.datalog import open_database
+from pathproof.analysis import Analysis, Progress
 from pathproof.facts.compilation import Compilation
 from pathproof.measure.store import Store
 from pathproof.options import Options
 from pathproof.query.answers import Answer, Location, answers
-from pathproof.query.knowledge import Knowledge
-
-if TYPE_CHECKING:
-    from pathproof.analysis import Analysis, Progress
 
 __all__ = ["Answer", "Location", "ask", "remembering"]
 
@@ -21,17 +16,20 @@ def ask(
     compilations: Sequence[Compilation],
     options: Options,
     expressions: Sequence[str] = (),
-    progress: "Progress | None" = None,
+    progress: Progress | None = None,
     measured: Store | None = None,
 ) -> dict[str, Answer]:
     """The output relations of `options.rules` and `expressions`. Each expression is as for `pathproof query -e`.
 
     Verdicts include the coverage that is recorded in `measured`.
     """
-    from pathproof.query.compose import compose, given_rows, split_rules  # `remembering` needs no parser.
+    # `remembering` a stored analysis needs none of these.
+    from pathproof.datalog import open_database
+    from pathproof.query.compose import compose, given_rows, split_rules
+    from pathproof.query.knowledge import Knowledge
 
     queries, analysis_options = split_rules(options)
-    knowledge = Knowledge(compilations, analysis_options, progress, measured)
+    knowledge = Knowledge(Analysis(compilations, analysis_options, progress, store=Store.find().folder), measured)
     program = compose(queries, expressions, knowledge.rules, options.engine)
     outputs = [each for each in program.relations.values() if each.is_output]
     inputs = [program.relations[name] for name in program.inputs_behind(each.name for each in outputs)]
@@ -42,6 +40,11 @@ def ask(
         return answers({each: database.rows(each.name) for each in outputs}, knowledge)
 
 
-def remembering(analysis: "Analysis") -> AbstractContextManager[None]:
-    """Run `analysis` inside the block. It is then stored, so that even the first query starts from it."""
-    return Knowledge(analysis.compilations, analysis.options, None, None).learning_from(analysis)
+@contextmanager
+def remembering(analysis: Analysis) -> Iterator[None]:
+    """If `analysis` runs inside the block, its facts are stored, so that even the first query starts from them."""
+    yield
+    if analysis.has_run_rules:
+        from pathproof.query.knowledge import Knowledge
+
+        Knowledge(analysis, None).remember()

@@ -1,20 +1,15 @@
 """The rows of pathproof's own relations for one program: from the store if it has them, and computed if not."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from pathproof.analysis import Analysis
 from pathproof.datalog import Program, open_database
 from pathproof.datalog.values import Row
-from pathproof.facts.compilation import Compilation
 from pathproof.measure.store import Store
 from pathproof.options import RULES, SCHEMA, Options
 from pathproof.query.snapshot import Snapshot
 from pathproof.rule_files import chosen_criteria, load_rules
-
-if TYPE_CHECKING:
-    from pathproof.analysis import Analysis, Progress
 
 VOCABULARY = RULES / "vocabulary.dl"
 INCLUDE_DIRS = (RULES, SCHEMA.parent)
@@ -35,13 +30,14 @@ def shipped_rules(options: Options) -> Program:
 
 
 class Knowledge:
-    def __init__(
-        self, compilations: Sequence[Compilation], options: Options, progress: "Progress | None", measured: Store | None
-    ) -> None:
-        self._compilations, self._options, self._progress = compilations, options, progress
-        self._measured = measured
-        self.rules = shipped_rules(options)
+    def __init__(self, analysis: Analysis, measured: Store | None) -> None:
+        self._analysis, self._measured = analysis, measured
+        self._options = analysis.options
         self._rows: dict[str, list[Row]] = {}
+
+    @cached_property
+    def rules(self) -> Program:
+        return load_rules(self._analysis.criteria, self._options)
 
     def rows(self, names: Sequence[str]) -> dict[str, list[Row]]:
         for name in names:
@@ -58,16 +54,11 @@ class Knowledge:
             self._derive(derived)
         return {name: self._rows[name] for name in names}
 
-    @contextmanager
-    def learning_from(self, analysis: "Analysis") -> Iterator[None]:
-        # This reads the sources now, so that an edit during a long analysis cannot leave stale rows under a new key.
-        names = self._cheap_and_missing()
-        yield
-        self._analysis = analysis
+    def remember(self) -> None:
+        """Stores what the analysis has at hand. Its result is in the store already."""
+        analysis, names = self._analysis, self._cheap_and_missing()
         if not self._snapshot.has(LOCATIONS):
             self._read_program()
-        if not self._snapshot.has("contains_pattern"):
-            self._prove()
         if names:
             analysis.database.insert("source", analysis.facts.get("source", []))
             analysis.database.prefetch(names)
@@ -75,13 +66,7 @@ class Knowledge:
 
     @cached_property
     def _snapshot(self) -> Snapshot:
-        return Snapshot(self._compilations, self._options, self.rules, self._measured)
-
-    @cached_property
-    def _analysis(self) -> "Analysis":
-        from pathproof.analysis import Analysis  # Slow to import, and a stored answer does not need it.
-
-        return Analysis(self._compilations, self._options, self._progress, store=Store.find().folder)
+        return Snapshot(self._analysis.key, self.rules, self._measured)
 
     def _keep(self, found: dict[str, list[Row]]) -> None:
         self._rows |= found
@@ -109,8 +94,7 @@ class Knowledge:
         """Computes the cheap part of the vocabulary too, so that the next query finds it."""
         names = [*names, *self._cheap_and_missing()]
         inputs = self.rows(self.rules.inputs_behind(names))
-        if self._progress:
-            self._progress("running the rules", 0, 1)
+        self._analysis.progress("running the rules", 0, 1)
         with open_database(self.rules, self._options.engine, self._options.jobs) as database:
             for name, rows in inputs.items():
                 database.insert(name, rows)

@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import TextIO
 
+from pathproof.analysis import Analysis
 from pathproof.excuses import apply_excuses, written_excuses
 from pathproof.facts.errors import UserError
-from pathproof.facts.program import Program
 from pathproof.model import Result
 from pathproof.report.cobertura import write_cobertura
 from pathproof.report.coverage import coverage_by_criterion, percent
@@ -48,24 +48,26 @@ def check_output(output: Path | None, is_folder: bool) -> None:
         raise UserError("bad-output", cause, "give -o a folder for --format html, and a file otherwise", str(output))
 
 
-def publish(result: Result, program: Program, settings: Settings) -> int:
+def publish(result: Result, analysis: Analysis, settings: Settings) -> int:
     """Writes the report, and gives the exit status."""
     check_destination(settings)
-    result = tailor(result, program, settings)
-    write_report(result, program, settings)
+    result = tailor(result, analysis, settings)
+    write_report(result, analysis, settings)
     return _exit_status(result, settings)
 
 
-def tailor(result: Result, program: Program, settings: Settings) -> Result:
+def tailor(result: Result, analysis: Analysis, settings: Settings) -> Result:
     """The result as the project wants to see it: within its scope, and with its excuses."""
-    return apply_excuses(settings.scope.narrow(result, program), program, settings)
+    if settings.include or settings.exclude:
+        result = settings.scope.narrow(result, analysis.program)
+    return apply_excuses(result, analysis, settings)
 
 
-def write_report(result: Result, program: Program, settings: Settings) -> None:
+def write_report(result: Result, analysis: Analysis, settings: Settings) -> None:
     if settings.report_format == "html":
         from pathproof.report.html import write_html
 
-        index = write_html(result, program, settings.output or DEFAULT_HTML_FOLDER)
+        index = write_html(result, analysis.program, settings.output or DEFAULT_HTML_FOLDER)
         print_lines(console_for(sys.stderr), [plain(f"pathproof: wrote {index}")])
         return
     write = _writer(result, settings)

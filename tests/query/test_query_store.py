@@ -4,13 +4,14 @@ import pytest
 
 from pathproof.analysis import Analysis
 from pathproof.facts.compilation import find_compilations
+from pathproof.measure.store import Store
 from pathproof.options import Options
 from pathproof.query import remembering
 
 
 @pytest.fixture
 def forbid_analysis(monkeypatch):
-    return lambda: monkeypatch.delattr("pathproof.analysis.Analysis")
+    return lambda: monkeypatch.delattr("pathproof.reading.read_units")
 
 
 def test_a_second_query_does_not_read_the_c_again(rows, forbid_analysis):
@@ -26,12 +27,13 @@ def test_results_are_stored_too(rows, forbid_analysis):
     assert rows("contains_pattern(Id, _)") == infeasible != []
 
 
-def test_the_first_query_starts_from_a_remembered_analysis(rows, forbid_analysis):
-    analysis = Analysis(find_compilations([Path("buffer.c")], None, []), Options())
+def test_the_first_query_starts_from_a_remembered_analysis(rows, monkeypatch, forbid_analysis):
+    analysis = Analysis(find_compilations([Path("buffer.c")], None, []), Options(), store=Store.find().folder)
     with remembering(analysis):
         patterns = sorted(analysis.result.patterns)
-    forbid_analysis()
+    monkeypatch.delattr(Analysis, "prove")
     assert rows("infeasible_pattern(Id, _, _, _)") == patterns != []
+    forbid_analysis()
     assert rows('call_site(Call, _, "free"), located(Call, _, Line, _, _)') == [("19 free(block)", 19)]
 
 

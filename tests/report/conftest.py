@@ -60,7 +60,7 @@ def report(result, gauge_analysis, project, capsys):
 
     def run(format="text", output=None, **settings):
         chosen = Settings(format=format, output=output and Path(output), **settings)
-        status = publish(result, gauge_analysis.program, chosen)
+        status = publish(result, gauge_analysis, chosen)
         return Outcome(status, *capsys.readouterr())
 
     return run
