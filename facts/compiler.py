@@ -12,6 +12,12 @@ from pathproof.facts.errors import UserError
 
 _ERROR = re.compile(r"^(?:(.+?):(\d+):(?:(\d+):)? )?.*?(?:fatal )?error: (.*)$", re.MULTILINE)
 _MISSING_HEADER = re.compile(r"(.+): No such file or directory|'(.+)' file not found")
+_RAW_OPENING = re.compile(r'R"(?P<mark>[^\s()\\]{0,16})\(')
+_LITERAL = re.compile(
+    rf"""\b(?P<prefix>u8|[LuU]|){_RAW_OPENING.pattern}(?P<body>(?s:.*?))\)(?P=mark)"
+    | "(?:[^"\\\n]|\\.)*+" | (?:\b(?:u8|[LuU])|\B)'(?:[^'\\\n]|\\.)*+'""",
+    re.VERBOSE,
+)
 _MOST_MEGABYTES = 32  # Of preprocessed text. Forty short macros can expand to terabytes.
 _PASS_FLAGS = "pass your build's flags after `--`, or use -p BUILD_DIR"
 
@@ -56,7 +62,16 @@ def _start(compilation: Compilation, arguments: Sequence[str], complaints: IO[by
 def preprocess(compilation: Compilation) -> str:
     if not compilation.file.is_file():
         raise UserError("missing-file", "no such file", "check the path", display_path(compilation.file))
-    return run_compiler(compilation, ["-E", "-dD", "-xc", str(compilation.file)]).decode(errors="surrogateescape")
+    text = run_compiler(compilation, ["-E", "-dD", "-xc", str(compilation.file)]).decode(errors="surrogateescape")
+    return _LITERAL.sub(_plain_literal, text) if _RAW_OPENING.search(text) else text
+
+
+def _plain_literal(found: re.Match[str]) -> str:
+    """A raw string of GNU C may hold whole lines of code, which must not be read as the program's."""
+    if (body := found["body"]) is None:
+        return found[0]
+    escaped = re.sub(r'[\\"]', r"\\\g<0>", body).replace("\n", r"\n")
+    return f'{found["prefix"]}"{escaped}"' + "\n" * body.count("\n")
 
 
 def check_syntax(compilation: Compilation) -> None:

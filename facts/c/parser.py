@@ -253,8 +253,9 @@ class Parser(ExpressionParser):
 
     def _parse_asm(self) -> Asm:
         asm = Asm(self._advance())
-        while not self._accept("LPAREN"):
+        while self._peek_type() in ("VOLATILE", "INLINE", "GOTO", "CONST"):
             self._advance()
+        self._expect("LPAREN")
         asm.template = self._string_contents()
         while not self._accept("RPAREN"):
             if self._accept("LBRACKET"):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pathproof.facts.c.alignment import Alignment, Written
 from pathproof.facts.c.source_text import SourceText
-from pathproof.facts.c.tokens import Preprocessed, split_tokens
+from pathproof.facts.c.tokens import Preprocessed, is_identifier, split_tokens
 from pathproof.facts.ir import Span
 
 _LONGEST_TEXT = 200
@@ -59,10 +59,21 @@ class SourceMap:
 
     def is_inside_system_macro(self, first: int, last: int) -> bool:
         """True of the workings of `isdigit(c)`, and not of `errno`, which the user wrote."""
-        if not (self.is_system(first) and self.is_system(last)):
+        if not ((self.is_system(first) and self.is_system(last)) or self._starts_with_system_name(first, last)):
             return False
         start = self._alignment(first)[first]
         return start is None or start.first != start.last or not self._is_whole(start, first, start, last)
+
+    def _starts_with_system_name(self, first: int, last: int) -> bool:
+        """For clang: a bracket or `*` in the expansion of a system macro is spelled like those of its arguments."""
+        if "__clang__" not in self._tokens.predefined:
+            return False
+        alignment, words = self._alignment(first), self._tokens.words
+        if (written := alignment[first]) is None or not written.is_macro or last > written.expansion_last:
+            return False
+        macro = self._tokens.macros.get(alignment.source.words[written.first])
+        name = next((at for at in range(first, last) if is_identifier(words[at])), None)
+        return bool(macro and macro.system and name and self.is_system(name)) and words[last] in (")", "]")
 
     def _alignment(self, token: int) -> Alignment:
         path = self._tokens.origins[token].holder

@@ -29,6 +29,7 @@ from pathproof.facts.c.types import (
 )
 
 _MODE_BYTES = {"QI": 1, "byte": 1, "HI": 2, "SI": 4, "DI": 8, "TI": 16}
+_WIDEST_BYTES = 1 << 20  # Of a _BitInt.
 _BY_SIZE = ("int", "signed char", "short", "long", "long long", "__int128")
 _OPAQUE_ATTRIBUTES = {"vector_size", "ext_vector_type", "neon_vector_type", "matrix_type", "hardbool"}
 _FOREIGN_LAYOUTS = {"ms_struct", "gcc_struct", "scalar_storage_order", "randomize_layout", "copy"}
@@ -125,6 +126,8 @@ class TypeReader:
         if node.dim is None or (isinstance(node.dim, c_ast.ID) and node.dim.name == "*"):
             return array
         length = self._cx.inspect(node.dim)
+        if (length.known or 0) < 0:
+            raise CannotModel("an array has a negative length")
         if length.constant:
             return replace(array, length=length.known)
         self._cx.conditions.perhaps(node.dim)
@@ -188,6 +191,8 @@ class TypeReader:
         type, width = self.of(node), None
         if node.bitsize is not None:
             width = self._cx.inspect(node.bitsize).known
+            if width is not None and not bool(node.name) <= width <= 8 * (type.size or _WIDEST_BYTES):
+                raise CannotModel("a bit-field has an impossible width")
             if width is None or self._cx.compilation.has_flag(["-funsigned-bitfields", "-fno-signed-bitfields"]):
                 type, width = Opaque(volatile=type.volatile), 1
         elif node.name is None and not (isinstance(node.type, c_ast.Struct | c_ast.Union) and node.type.name is None):

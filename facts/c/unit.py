@@ -120,7 +120,7 @@ def _define_function(cx: Lowering, node: Ast, tokens: range) -> None:
     if not cx.is_silent and not any(each.name == "naked" for each in cx.types.attributes(declaration)):
         last = tokens.stop - 1
         may_lack_address = "inline" in declaration.funcspec and symbol.storage is Storage.EXTERN
-        body = sites.Tokens(cx.tokens.partner[last], last)
+        body = sites.Tokens(node.body.coord.column, last)
         function.site = sites.Definition(sites.Tokens(tokens.start, last), body, may_lack_address)
     cx.unit.functions.append(function)
 

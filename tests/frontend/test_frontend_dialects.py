@@ -108,6 +108,21 @@ def test_a_text_is_a_whole_expression_of_the_lines_that_are_compiled(command):
     ]
 
 
+@pytest.mark.parametrize("command", ["gcc", "clang"])
+def test_only_the_arguments_of_a_system_macro_are_the_users_reads(command):
+    text = "#include <ctype.h>\nint f(char **s) { return isspace((unsigned char)(*s)[1]); }"
+    [function] = unit_of(text, compiler(command)).functions
+    assert [load.span.text for node in function.nodes for load in node.loads if load.span] == ["s", "*s", "(*s)[1]"]
+
+
+def test_the_code_in_a_raw_string_is_not_the_programs():
+    body = "\n\";\nint ghost(void) { return '\\n'; }\n)\""
+    text = f'char quote = \'"\', plain[] = "R\\"(", raw[] = R"x({body})x";\nint f(int x) {{ return x ? 1 : 2; }}'
+    unit = unit_of(text)
+    assert [(each.symbol.name, each.span.line) for each in unit.functions] == [("f", 5)]
+    assert constants(text, ["sizeof plain", "sizeof raw"]) == [4, len(body) + 1]
+
+
 def test_a_record_hands_over_its_callbacks_once_it_is_complete():
     text = """struct s; void take(struct s *);
         void early(struct s *p) { take(p); }
