@@ -4,25 +4,22 @@ import json
 from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
-from importlib.metadata import version
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from pathproof.facts.compiler import preprocess
+from pathproof.caches import key_of
 from pathproof.measure.store import Store
 from pathproof.settings import EXCUSES_FILE, Settings
+from pathproof.sources import content_digest
 
 
 def fingerprint(settings: Settings) -> str:
     """Of the job's options and what it reads, headers included."""
-    digest = sha256(ascii((version("pathproof"), replace(settings, jobs=1))).encode())
-    compilations = settings.compilations()
-    for compilation in compilations:
-        digest.update(ascii((compilation, preprocess(compilation))).encode())
-    for file in (*(each.file for each in compilations), *settings.rules, settings.excuses or EXCUSES_FILE):
-        digest.update(sha256(file.read_bytes() if file.is_file() else b"").digest())
-    return digest.hexdigest()
+    from pathproof.analysis import Analysis  # Only a job's own process needs it.
+
+    key = Analysis(settings.compilations(), settings.options).key
+    return key_of(key, replace(settings, jobs=1), content_digest(settings.excuses or EXCUSES_FILE))
 
 
 class Journal:

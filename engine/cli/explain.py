@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from pathproof.cli.progress import analysing
-from pathproof.cli.questions import add_output_options, layout_of, program_in_question
+from pathproof.cli.questions import add_output_options, answer_file, layout_of, program_in_question
 from pathproof.cli.shared import add_analysis_options, add_source_options, settings_of
 from pathproof.facts.errors import UserError
 
@@ -35,13 +35,13 @@ def run(arguments: Namespace) -> int:
     from pathproof.explain.subjects import explain
     from pathproof.explain.text import explanation_lines, path_lines
     from pathproof.report.diagnostics import console_for, print_lines
-    from pathproof.report.publish import CONTRADICTED, check_output, open_output
+    from pathproof.report.publish import CONTRADICTED
 
     if arguments.path is None and not arguments.sources:
         raise UserError("usage", "there is nothing to explain", "give an id, FILE:LINE, or --path STEPS")
     subject = str(arguments.sources.pop(0)) if arguments.path is None else ""
     settings = settings_of(arguments)
-    check_output(arguments.file, is_folder=False)
+    destination = answer_file(arguments.file)
     compilations, store = program_in_question(arguments, settings, _files_named(subject, arguments.path))
     status = 0
     with analysing(settings, compilations) as analysis:
@@ -52,7 +52,7 @@ def run(arguments: Namespace) -> int:
         else:
             answer = check_path(analysis, arguments.path)
             record, lines = path_record(answer), path_lines(answer)
-    with open_output(arguments.file) as out:
+    with destination as out:
         if layout_of(arguments, _LAYOUTS) == "json":
             print(json.dumps(record, indent=1), file=out)
         else:

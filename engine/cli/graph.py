@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from pathproof.cli.progress import analysing
+from pathproof.cli.questions import answer_file
 from pathproof.cli.shared import add_analysis_options, add_source_options, settings_of
 
 EXAMPLES = """
@@ -22,15 +23,14 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from pathproof.graphs import call_graph, flow_graphs, to_dot
-    from pathproof.report.publish import check_output, open_output
 
     settings = settings_of(arguments)
-    check_output(arguments.file, is_folder=False)
+    destination = answer_file(arguments.file)
     with analysing(settings) as analysis:
         drawn = [
             to_dot(each) for name in settings.functions for each in flow_graphs(analysis, name, arguments.patterns)
         ]
         drawn = drawn or [to_dot(call_graph(analysis, arguments.patterns))]
-    with open_output(arguments.file) as out:
+    with destination as out:
         out.writelines(drawn)
     return 0

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from pathproof.cli.progress import analysing
-from pathproof.cli.questions import add_output_options, layout_of, program_in_question
+from pathproof.cli.questions import add_output_options, answer_file, layout_of, program_in_question
 from pathproof.cli.shared import add_analysis_options, add_source_options, settings_of
 
 EXAMPLES = """
@@ -26,11 +26,11 @@ def run(arguments: Namespace) -> int:
     from pathproof.model import Verdict
     from pathproof.predict import chances
     from pathproof.predict.output import write_ranking
-    from pathproof.report.publish import check_output, open_output, tailor
+    from pathproof.report.publish import tailor
     from pathproof.verdicts import all_verdicts
 
     settings = settings_of(arguments)
-    check_output(arguments.file, is_folder=False)
+    destination = answer_file(arguments.file)
     compilations, store = program_in_question(arguments, settings)
     with analysing(settings, compilations) as analysis:
         whole = all_verdicts(analysis, store)
@@ -38,6 +38,6 @@ def run(arguments: Namespace) -> int:
     by_id = chances(result.obligations)
     unknown = [each for each in result.obligations if each.verdict is Verdict.UNKNOWN and not each.is_excused]
     unknown.sort(key=lambda each: by_id[each.id])
-    with open_output(arguments.file) as out:
+    with destination as out:
         write_ranking(unknown, by_id, layout_of(arguments, _LAYOUTS), out, settings.all)
     return 0

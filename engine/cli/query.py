@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from pathproof.cli.progress import show_progress
-from pathproof.cli.questions import add_output_options, layout_of
+from pathproof.cli.questions import add_output_options, answer_file, layout_of
 from pathproof.cli.shared import add_analysis_options, add_source_options, settings_of
 from pathproof.facts.compilation import Compilation, display_path
 from pathproof.facts.errors import UserError
@@ -34,10 +34,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from pathproof.query import ask, expressions, output
-    from pathproof.report.publish import check_output, open_output
 
     settings = settings_of(arguments)
-    check_output(arguments.file, is_folder=False)
+    destination = answer_file(arguments.file)
     store = Store.find() if arguments.measured else None
     if store and (arguments.sources or arguments.build):
         raise UserError("usage", "--measured takes its files from the store", "leave out SOURCES and -p")
@@ -52,7 +51,7 @@ def run(arguments: Namespace) -> int:
         return 1
     layout = layout_of(arguments, _LAYOUTS)
     single = output.only_answer(answers) if layout == "csv" else None
-    with open_output(arguments.file) as out:
+    with destination as out:
         if single:
             output.write_csv(single, out)
         elif layout == "json":

@@ -1,9 +1,12 @@
 """What the commands share that answer a question about a program, and write no report."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
+from typing import TextIO
 
 from pathproof.facts.compilation import Compilation
 from pathproof.measure.store import Store
@@ -18,6 +21,16 @@ def add_output_options(add: Callable[..., object], layouts: Sequence[str]) -> No
 def layout_of(arguments: Namespace, layouts: Sequence[str]) -> str:
     suffix = arguments.file.suffix[1:] if arguments.file else ""
     return arguments.layout or (suffix if suffix in layouts else "text")
+
+
+def answer_file(file: Path | None) -> AbstractContextManager[TextIO]:
+    """Checked now, and opened when it is entered."""
+    if file is None:
+        return nullcontext(sys.stdout)
+    from pathproof.report.publish import check_output, open_output  # Slow to import.
+
+    check_output(file, is_folder=False)
+    return open_output(file)
 
 
 def program_in_question(

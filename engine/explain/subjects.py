@@ -47,12 +47,14 @@ def explain(analysis: Analysis, subject: str, measured: Store | None = None, eve
     wanted = read_subject(subject)
     if isinstance(wanted, str) and wanted.startswith("p"):
         names = None
-    elif isinstance(wanted, str) and _has_result(analysis):
-        names = {_completed(wanted, [each.id for each in analysis.result.obligations])}
-    else:
+    elif not _has_result(analysis, measured or Store.find()):
         routes = _fork(analysis).routes
         names = named_obligations(analysis, routes, wanted)
         analysis = _narrowed(analysis, routes, names)
+    elif isinstance(wanted, str):
+        names = {_completed(wanted, [each.id for each in analysis.result.obligations])}
+    else:
+        names = _passing(analysis, analysis.routes, wanted)
     result = all_verdicts(analysis, measured)
     settled = result.settled_by()
     if names is None:
@@ -113,9 +115,9 @@ def _passing(analysis: Analysis, routes: Mapping[str, list[Route]], place: Place
     return found
 
 
-def _has_result(analysis: Analysis) -> bool:
+def _has_result(analysis: Analysis, store: Store) -> bool:
     """Whether reading the whole result costs no proofs."""
-    return "result" in vars(analysis)
+    return "result" in vars(analysis) or (store.folder / "results" / analysis.key).is_file()
 
 
 def _fork(analysis: Analysis) -> Analysis:
@@ -126,7 +128,7 @@ def _fork(analysis: Analysis) -> Analysis:
 
 def _narrowed(analysis: Analysis, routes: Mapping[str, list[Route]], names: set[str]) -> Analysis:
     """Keeps all that passes the functions of these obligations, so that the prover is asked what `analyze` asks it."""
-    if "routes" in vars(analysis) or _has_result(analysis) or analysis.options.functions:
+    if "routes" in vars(analysis) or analysis.options.functions:
         return analysis
     points = analysis.program.points
     passed = {name: {points[each.point].body.name for route in own for each in route} for name, own in routes.items()}
@@ -137,4 +139,5 @@ def _narrowed(analysis: Analysis, routes: Mapping[str, list[Route]], names: set[
         return analysis
     narrow = _fork(analysis)
     narrow.options = replace(analysis.options, functions=tuple(sorted(needed)))
+    vars(narrow).pop("key", None)  # Or its result would be stored as that of the whole.
     return narrow

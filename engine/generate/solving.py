@@ -7,9 +7,8 @@ import tempfile
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
-from multiprocessing import get_context, parent_process
+from multiprocessing import get_context
 from pathlib import Path
-from threading import Thread
 
 import psutil
 
@@ -38,7 +37,6 @@ class Solver:
 
         def work() -> None:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
-            Thread(target=_end_with_parent, daemon=True).start()
             with open(handle, "w") as out:
                 try:
                     for each in solve(analysis, obligations, deadline=deadline, seed=seed, seeds=seeds):
@@ -71,9 +69,3 @@ class Solver:
         records = [json.loads(line) for line in text.split(b"\n")[:-1]]
         self.failure = next((each for each in records if isinstance(each, str)), self.failure)
         return [from_record(each) for each in records if not isinstance(each, str)]
-
-
-def _end_with_parent() -> None:
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)

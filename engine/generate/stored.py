@@ -9,6 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from pathproof import caches
 from pathproof.facts.errors import UserError
 from pathproof.files import locked, write_whole
 from pathproof.generate.inputs import Input, from_record
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from pathproof.analysis import Analysis
 
 FORMAT = 1
+_DIGESTS_KEPT = 8
 
 
 class Kept(NamedTuple):
@@ -44,7 +46,7 @@ class Shelf:
     """A folder for the same files and entries, with a file for each choice of obligations."""
 
     def __init__(self, analysis: "Analysis", store: Store) -> None:
-        options, self._analysis = analysis.options, analysis
+        options, self._analysis, self._store = analysis.options, analysis, store
         files = [str(each.file.resolve()) for each in analysis.compilations]
         self._folder = folder_of(store) / _digest(files, sorted(options.entries), options.unit)
         self._own = self._folder / f"{_digest(sorted(analysis.criteria), sorted(options.functions))}.json"
@@ -52,12 +54,19 @@ class Shelf:
 
     @cached_property
     def _basis(self) -> _Basis:
-        analysis, program = self._analysis, self._analysis.program
-        return _Basis(
-            _digest([each.digest for each in program.units], [each.command for each in analysis.compilations]),
-            sorted(_digest(name, each) for name, each in program.contracts.items() if each),
-            _digest(sorted(each.read_bytes() for each in analysis.options.datalog_files)),
-        )
+        """It is cached, or every report of a stored result would read the C again."""
+        analysis = self._analysis
+        file = self._store.folder / "digests" / analysis.key
+        if (parts := caches.unpacked(caches.recall(file))) is None:
+            program = analysis.program
+            parts = [
+                _digest([each.digest for each in program.units], [each.command for each in analysis.compilations]),
+                sorted(_digest(name, each) for name, each in program.contracts.items() if each),
+                _digest(sorted(each.read_bytes() for each in analysis.options.datalog_files)),
+            ]
+            caches.keep(file, caches.packed(parts))
+        caches.prefer(file, "[0-9a-f]*", _DIGESTS_KEPT)
+        return _Basis(*parts)
 
     def inputs(self) -> list[tuple[int, Input]]:
         """With their homes. Also those of an older version of the program, which a replay can judge again."""
@@ -146,4 +155,5 @@ def _kept(each: dict[str, Any]) -> Kept:
 
 
 def _digest(*parts: object) -> str:
+    """Stored names and files hold these, so it must never change."""
     return sha256(ascii(parts).encode()).hexdigest()[:16]

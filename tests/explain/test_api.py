@@ -47,10 +47,9 @@ def test_a_misspelt_filter_is_no_empty_answer():
         project.obligations(verdict="infeasable")
 
 
-def test_a_proof_in_a_known_result_is_explained_without_the_program(project):
+def test_a_stored_proof_is_explained_without_the_program(project):
     known = api.analyze("gauge.c", criteria="all-conditions")
     [dead] = known.obligations(verdict="infeasible")
     fresh = api.analyze("gauge.c", criteria="all-conditions")
-    fresh.analysis.result = known.analysis.result
     assert fresh.explain(dead) == known.explain(dead)
     assert "program" not in vars(fresh.analysis)

@@ -143,3 +143,9 @@ def test_kill_9_leaves_the_stored_inputs_and_no_process(pathproof, project):
     for child in psutil.wait_procs(children, timeout=5)[1]:
         assert child.status() == psutil.STATUS_ZOMBIE
     assert (stored_file(), suite()) == (stored, files)
+
+
+def test_a_report_of_stored_inputs_does_not_read_the_c_again(pathproof, monkeypatch):
+    report = generate(pathproof, GAUGE, name="gauge.c")
+    monkeypatch.delattr("pathproof.reading.read_units")
+    assert pathproof("analyze", "gauge.c", *QUICK).json["summary"] == report["summary"]
