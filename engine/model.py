@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 
@@ -143,7 +144,7 @@ class Tally(NamedTuple):
 
 
 def tally(obligations: Iterable[Obligation], unlisted: int = 0) -> Tally:
-    counts = Counter(each.verdict for each in obligations)
+    counts = Counter(map(attrgetter("verdict"), obligations))
     counts[Verdict.UNKNOWN] += unlisted
     return Tally(counts.total(), *(counts[verdict] for verdict in Verdict))
 

@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from functools import cache
+from itertools import filterfalse
+from operator import itemgetter
 from typing import NamedTuple
 
 from pathproof.datalog import Database
 from pathproof.facts.errors import UserError
 from pathproof.model import Step
-from pathproof.routes import HIDDEN, Route
+from pathproof.routes import HIDDEN, Route, Waypoint
 from pathproof.steps import Steps, digest
 
 RELATIONS = ("obligation", "route", "unlisted", "criterion")
@@ -28,41 +31,64 @@ def read_obligations(
     alternatives: dict[str, list[str]] = defaultdict(list)
     for key, route in database.rows("route"):
         alternatives[key].append(route)
-    variables: dict[tuple[str, str], tuple[str, ...]] = {}
-    for criterion, key, variable in database.rows("obligation"):
-        if criterion in criteria:
-            known = variables.get((criterion, key), ())
-            variables[criterion, key] = (
-                tuple(sorted({*known, variable} - {""})) if known or not variable else (variable,)
-            )
-    merged: dict[tuple[str, tuple[Step, ...], tuple[str, ...]], list[str]] = defaultdict(list)
-    for (criterion, key), names in variables.items():
-        keys = sorted(alternatives[key]) if key in alternatives else [key]
-        if missing := [each for each in keys if each not in routes]:
-            raise UserError(
-                "bad-criterion", f"`{missing[0]}` of {criterion} has no waypoint", "derive rows of `waypoint` for it"
-            )
-        shown = [steps.step(point, role) for role, point, _ in routes[keys[0]] if role != HIDDEN]
-        for other in keys[1:]:
-            theirs = {steps.step(point, role) for role, point, _ in routes[other] if role != HIDDEN}
-            shown = [each for each in shown if each in theirs]
-        if not shown:
-            cause = f"`{key}` of {criterion} has no step to show"
-            raise UserError(
-                "bad-criterion", cause, f'give all its routes one waypoint in common, whose role is not "{HIDDEN}"'
-            )
-        if not functions or shown[0].function in functions:
-            merged[criterion, tuple(shown), names] += keys
-    order = {
-        step: rank
-        for rank, step in enumerate(sorted({each for _, shown, _ in merged for each in shown}, key=step_order))
-    }
+    numbered = _NumberedSteps(steps)
+    merged: dict[tuple[str, tuple[int, ...], tuple[str, ...]], list[str]] = defaultdict(list)
+    for criterion, own in _variables(database, criteria).items():
+        for key, names in own.items():
+            keys = sorted(alternatives[key]) if key in alternatives else [key]
+            for missing in filterfalse(routes.__contains__, keys):
+                remedy = "derive rows of `waypoint` for it"
+                raise UserError("bad-criterion", f"`{missing}` of {criterion} has no waypoint", remedy)
+            shown = numbered.of(routes[keys[0]])
+            for other in keys[1:]:
+                shown = tuple(filter(set(numbered.of(routes[other])).__contains__, shown))
+            if not shown:
+                remedy = f'give all its routes one waypoint in common, whose role is not "{HIDDEN}"'
+                raise UserError("bad-criterion", f"`{key}` of {criterion} has no step to show", remedy)
+            if not functions or numbered.steps[shown[0]].function in functions:
+                merged[criterion, shown, names] += keys
+    step_of = numbered.steps.__getitem__
+    name_of = {number: steps.name(step) for number, step in numbered.steps.items()}.__getitem__
+    in_order = sorted(numbered.steps, key=lambda number: step_order(step_of(number)))
+    # As characters, lists of steps compare many times faster.
+    letter_of = {number: f"{chr(rank >> 8)}{chr(rank & 255)}" for rank, number in enumerate(in_order)}.__getitem__
+    ordered = sorted(merged, key=itemgetter(2))
+    ordered.sort(key=lambda each: f"{each[0]}\0{''.join(map(letter_of, each[1]))}")
     return [
-        Required(criterion, shown, names, digest([criterion, *names, *map(steps.name, shown)]), keys)
-        for (criterion, shown, names), keys in sorted(
-            merged.items(), key=lambda item: (item[0][0], [order[each] for each in item[0][1]], item[0][2])
-        )
+        Required(criterion, tuple(map(step_of, shown)), names, digest([criterion, *names, *map(name_of, shown)]), keys)
+        for (criterion, shown, names), keys in zip(ordered, map(merged.__getitem__, ordered), strict=True)
     ]
+
+
+def _variables(database: Database, criteria: Collection[str]) -> dict[str, dict[str, tuple[str, ...]]]:
+    """By criterion, and then by the key of each obligation."""
+    found: dict[str, dict[str, tuple[str, ...]]] = {each: {} for each in criteria}
+    joined = cache(lambda known, variable: tuple(sorted({*known, variable} - {""})))
+    for criterion, key, variable in database.stream("obligation"):
+        if (own := found.get(criterion)) is not None:
+            own[key] = joined(own.get(key, ()), variable)
+    return found
+
+
+class _NumberedSteps(dict[Waypoint, int]):
+    """The number of the step that each waypoint shows, or 0 if it shows none."""
+
+    def __init__(self, steps: Steps) -> None:
+        self._source = steps
+        self._numbers: dict[Step, int] = {}
+        self.steps: dict[int, Step] = {}
+
+    def __missing__(self, waypoint: Waypoint) -> int:
+        number = 0
+        if waypoint.role != HIDDEN:
+            step = self._source.step(waypoint.point, waypoint.role)
+            number = self._numbers.setdefault(step, len(self._numbers) + 1)
+            self.steps[number] = step
+        self[waypoint] = number
+        return number
+
+    def of(self, route: Route) -> tuple[int, ...]:
+        return tuple(filter(None, map(self.__getitem__, route)))
 
 
 def step_order(step: Step) -> tuple[object, ...]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from pathproof.datalog import Database
@@ -30,6 +31,10 @@ class Gap:
     avoids: frozenset[int] = frozenset()
     implies_no: frozenset[int] = frozenset()
 
+    @cached_property
+    def stays(self) -> bool:
+        return Demand.SAME_ACTIVATION in self.demands
+
 
 class Waypoint(NamedTuple):
     role: str
@@ -50,10 +55,16 @@ def read_routes(database: Database) -> dict[str, Route]:
         for name, point in database.rows(relation):
             parts[name][position].add(point)
     gaps = {name: Gap(name, frozenset(a), frozenset(b), frozenset(c)) for name, (a, b, c) in parts.items()}
-    found: dict[str, dict[int, Waypoint]] = defaultdict(dict)
-    for route, index, role, point, gap in database.rows("waypoint"):
-        if index in found[route]:
+    # Routes are many and their waypoints few, so each waypoint is made once.
+    waypoint = cache(lambda role, point, gap: Waypoint(role, point, gaps.setdefault(gap, Gap(gap))))
+    layers: dict[int, dict[str, Waypoint]] = defaultdict(dict)
+    for route, index, role, point, gap in database.stream("waypoint"):
+        if route in (layer := layers[index]):
             remedy = "give each alternative a route of its own, and list them in `route`"
             raise UserError("bad-criterion", f"the route `{route}` has two waypoints numbered {index}", remedy)
-        found[route][index] = Waypoint(role, point, gaps.get(gap) or gaps.setdefault(gap, Gap(gap)))
-    return {name: tuple(map(each.__getitem__, sorted(each))) for name, each in found.items()}
+        layer[route] = waypoint(role, point, gap)
+    found: dict[str, Route] = {}
+    for index in sorted(layers):
+        for route, each in layers.pop(index).items():
+            found[route] = (*found.get(route, ()), each)
+    return found

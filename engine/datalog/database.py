@@ -4,6 +4,7 @@ import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import chain
 from time import process_time
 from typing import TYPE_CHECKING, Self
 
@@ -77,11 +78,16 @@ class Database:
     @_collector_paused()
     def rows(self, name: str) -> list[Row]:
         """The rows of a relation, in no promised order."""
+        return list(self.stream(name))
+
+    def stream(self, name: str) -> Iterable[Row]:
+        """The same rows, never all in memory at once. Read them before any others."""
         if not self.count(name):
             return []
         if name in self._listed:
-            return list(self._listed[name])
-        return fetched_rows(self.program.relations[name], self._tables.stored_rows(name))
+            return self._listed[name]
+        declaration = self.program.relations[name]
+        return chain.from_iterable(fetched_rows(declaration, each) for each in self._tables.batches(name))
 
     def count(self, name: str) -> int:
         self.prefetch([name])

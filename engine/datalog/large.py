@@ -1,6 +1,6 @@
 """Evaluates a stratum on DuckDB."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 import duckdb
@@ -38,6 +38,9 @@ class Tables:
 
     def stored_rows(self, name: str) -> list[Row]:
         return self._store.run(f"SELECT * FROM {self._tables[name].name}")
+
+    def batches(self, name: str) -> Iterator[list[Row]]:
+        return self._store.batches(self._tables[name])
 
     def evaluate(self, stratum: Stratum, rules: list[Rule], given: Mapping[str, list[Row]]) -> dict[str, int]:
         """The size of each relation that `rules` derive."""

@@ -1,6 +1,7 @@
 """The DuckDB connection and its tables."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -18,6 +19,7 @@ _SETTINGS: dict[str, str | bool] = {
 }
 # Measuring a smaller table would cost more than a poor join order does.
 _WORTH_MEASURING = 200
+_BATCH = 20_000
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,19 @@ class Store:
         self._connection.close()
 
     def run(self, sql: str, parameters: Sequence[str] = ()) -> list[Row]:
-        try:
+        with self._interruptible():
             return self._connection.execute(sql, parameters).fetchall()
+
+    def batches(self, table: Table) -> Iterator[list[Row]]:
+        with self._interruptible():
+            cursor = self._connection.execute(f"SELECT * FROM {table.name}")
+            while rows := cursor.fetchmany(_BATCH):
+                yield rows
+
+    @contextmanager
+    def _interruptible(self) -> Iterator[None]:
+        try:
+            yield
         except RuntimeError as error:
             if isinstance(error.__cause__, KeyboardInterrupt):  # DuckDB wraps Ctrl-C.
                 self._connection.interrupt()

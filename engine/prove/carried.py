@@ -16,12 +16,14 @@ def outcomes_beside(point: Point) -> frozenset[int]:
 def is_next_outcome(points: dict[int, Point], waypoint: Waypoint) -> bool:
     """Whether it is an outcome of the very next evaluation of its condition."""
     _, point, gap = waypoint
-    is_outcome = points[point].kind is Kind.OUTCOME and Demand.SAME_ACTIVATION in gap.demands
+    is_outcome = points[point].kind is Kind.OUTCOME and gap.stays
     return is_outcome and gap.avoids >= outcomes_beside(points[point])
 
 
 def constant_tested(knowledge: Knowledge, route: Route) -> int | None:
     """What the waypoint before the last must read, if the route ends in an outcome."""
+    if len(route) < 3 or not route[-1].gap.avoids:
+        return None
     points = knowledge.program.points
     body, at, kind, _ = points[route[0].point]
     store = body.function.nodes[at].action
@@ -29,7 +31,7 @@ def constant_tested(knowledge: Knowledge, route: Route) -> int | None:
         isinstance(store, Store) and isinstance(store.value, Const) and kind is Kind.ACTION and route[0].role == "def"
     ):
         return None
-    if len(route) < 3 or not is_next_outcome(points, route[-1]):
+    if not is_next_outcome(points, route[-1]):
         return None
     constant = store.value.value
     # Where the constant is: in memory, in a temporary, in an argument by its position, or being returned.

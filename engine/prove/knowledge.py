@@ -1,7 +1,8 @@
 """What the rules have found out about the whole program, in the form that proofs look it up."""
 
 from collections import defaultdict
-from functools import reduce
+from functools import cache, reduce
+from itertools import count
 from operator import or_
 
 import networkx as nx
@@ -53,14 +54,11 @@ class Knowledge:
         self._ancestors: dict[int, set[int]] = {}
 
     def _read_memory(self, database: Database) -> None:
-        bits: dict[tuple[object, ...], int] = {}
-
-        def bit(*cell: object) -> int:
-            return bits.get(cell) or bits.setdefault(cell, 2 << len(bits))
-
+        positions = count(1)
+        bit = cache(lambda *cell: 1 << next(positions))
         self._writes: dict[int, int] = defaultdict(int)  # By point, or by function for a whole call of it.
         for relation in ("writes_at", "may_write"):
-            for writer, target, start, end in database.rows(relation):
+            for writer, target, start, end in database.stream(relation):
                 self._writes[writer] |= bit(target, start, end)
         for call, functions in self.targets.items():
             self._writes[call] |= reduce(or_, (self._writes[each] for each in functions))

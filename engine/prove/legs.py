@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,10 +10,11 @@ from pathproof.facts.ir import Branch, Call
 from pathproof.facts.program import Body, Kind
 from pathproof.prove.carried import constant_tested, rules_out
 from pathproof.prove.knowledge import Knowledge
-from pathproof.routes import Demand, Gap, Route
+from pathproof.routes import Demand, Gap, Route, Waypoint
 
 _NEARBY = 40
 _READS_ACROSS = {Demand.READS, Demand.OTHER_ACTIVATION}
+_ENTERS_OR_RETURNS = {Demand.ENTERS, Demand.RETURNS}
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +33,8 @@ class Leg(NamedTuple):
     is_remote: bool = False  # The first point is in another activation, at any time before.
 
 
-class Piece(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Piece:
     """A leg of a route, with the function that it is proved in, and the def that gives its value."""
 
     function: int
@@ -48,42 +51,49 @@ class Cutter:
         self._channels: dict[str, Channel] = {}
         self._ways: dict[tuple[Gap, int], Channel] = {}
         self._unordered: dict[Body, dict[int, set[int]]] = {}
+        self._piece = cache(self._new_piece)
 
-    def pieces(self, route: Route) -> Iterator[Piece]:
-        points = tuple(each.point for each in route)
-        if len(points) == 1:
-            yield Piece(self._points[points[0]].body.number, Leg(points))
-            return
+    def pieces(self, route: Route) -> tuple[Piece, ...]:
+        """Routes that share a stretch share its piece."""
+        if len(route) == 1:
+            return (self._piece(route[0].point, ()),)
         value = constant_tested(self._knowledge, route)
-        if value is not None and rules_out(self._points, points[-2], value, points[-1]):
-            yield Piece(self._points[points[-1]].body.number, Leg(points[-1:]), points[0], is_refuted=True)
-            return
-        cuts = [
-            at for at in range(1, len(route)) if not self._stays(route[at - 1].point, route[at].point, route[at].gap)
-        ]
+        first, read, last = route[0].point, route[-2].point, route[-1].point
+        if value is not None and rules_out(self._points, read, value, last):
+            return (Piece(self._points[last].body.number, Leg((last,)), first, is_refuted=True),)
+        cuts = [at for at in range(1, len(route)) if not self._stays(route[at - 1].point, route[at])]
+        found = []
         for start, stop in pairwise([0, *cuts, len(route)]):
-            function = self._points[points[start]].body.number
-            channels = tuple(self._way(route[at].gap, points[at - 1]) for at in range(start + 1, stop))
-            yield Piece(function, Leg(points[start:stop], channels))
-            is_far = start and route[start - 1].role == "def" and route[start].gap.demands >= _READS_ACROSS
-            if is_far and (gap := self._remote_gaps.get((points[start - 1], points[start]))):
-                remote = self._channel(f"remote {gap.name}", gap.implies_no)
-                yield Piece(function, Leg(points[start - 1 : stop], (remote, *channels), is_remote=True))
-        if len(cuts) == 1:
-            yield from self._spanning(route, points, cuts[0])
+            found.append(piece := self._piece(route[start].point, route[start + 1 : stop]))
+            if start and self._remote_gaps and (remote := self._remote(route[start - 1], route[start], piece)):
+                found.append(remote)
+        if len(cuts) == 1 and not _ENTERS_OR_RETURNS.isdisjoint(route[cuts[0]].gap.demands):
+            found += self._spanning(route, cuts[0])
         if value is not None and cuts[-1:] != [len(route) - 1]:
-            leg = Leg(points[-2:], (self._way(route[-1].gap, points[-2]),), value)
-            yield Piece(self._points[points[-1]].body.number, leg, points[0])
+            leg = Leg((read, last), (self._way(route[-1].gap, read),), value)
+            found.append(Piece(self._points[last].body.number, leg, first))
+        return tuple(found)
 
-    def _stays(self, one: int, other: int, gap: Gap) -> bool:
-        """Whether a scene shows every way from one point to the other."""
-        first, second = self._points[one], self._points[other]
+    def _new_piece(self, first: int, rest: Route) -> Piece:
+        points = first, *[each.point for each in rest]
+        channels = tuple([self._way(each.gap, origin) for origin, each in zip(points, rest, strict=False)])
+        return Piece(self._points[first].body.number, Leg(points, channels))
+
+    def _remote(self, before: Waypoint, use: Waypoint, piece: Piece) -> Piece | None:
+        """The piece that starts at the use, with a def in another activation before it."""
+        is_far = before.role == "def" and use.gap.demands >= _READS_ACROSS
+        if not is_far or (gap := self._remote_gaps.get((before.point, use.point))) is None:
+            return None
+        channels = self._channel(f"remote {gap.name}", gap.implies_no), *piece.leg.channels
+        return Piece(piece.function, Leg((before.point, *piece.leg.points), channels, is_remote=True))
+
+    def _stays(self, origin: int, waypoint: Waypoint) -> bool:
+        """Whether a scene shows every way from one point to the next."""
+        if not waypoint.gap.stays:
+            return False
+        first, second = self._points[origin], self._points[waypoint.point]
         body = first.body
-        if (
-            Demand.SAME_ACTIVATION not in gap.demands
-            or body is not second.body
-            or body.number in self._knowledge.has_setjmp
-        ):
+        if body is not second.body or body.number in self._knowledge.has_setjmp:
             return False
         if first.kind is Kind.LOAD or not body.function.unsequenced:
             return True
@@ -127,14 +137,12 @@ class Cutter:
                     pending.append((successor, body.starts[successor]))
         return not pending and self._points[origin].kind in (Kind.LOAD, Kind.RESULT)
 
-    def _spanning(self, route: Route, points: tuple[int, ...], cut: int) -> Iterator[Piece]:
-        demands = route[cut].gap.demands
-        if Demand.ENTERS in demands:
+    def _spanning(self, route: Route, cut: int) -> Iterator[Piece]:
+        points = tuple(each.point for each in route)
+        if Demand.ENTERS in route[cut].gap.demands:
             call, inner, killer = points[cut - 1], points[cut], points[cut - 1] + 1
-        elif Demand.RETURNS in demands:
-            call, inner, killer = points[cut] - 1, points[cut - 1], points[cut] - 1
         else:
-            return
+            call, inner, killer = points[cut] - 1, points[cut - 1], points[cut] - 1
         if self._knowledge.must_call.get(call) == self._points[inner].body.number:
             channels = [self._way(route[at].gap, points[at - 1]) for at in range(1, len(route)) if at != cut]
             channels.insert(cut - 1, self._channel(f"until {killer}", frozenset([killer])))

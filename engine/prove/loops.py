@@ -44,17 +44,23 @@ class Layout:
     @cached_property
     def sizes(self) -> list[int]:
         """How many visits it takes, by the height up to which loops show two rounds."""
-        tallest = max((loop.height for loop in self.loops), default=0)
-        return [sum(self.copies(height).values()) for height in range(tallest + 1)]
+        return [sum(each.values()) for each in self.copies]
 
-    def copies(self, doubled_height: int) -> dict[int, int]:
-        """How often each node is visited, if loops up to this height show two rounds."""
-        counts = dict.fromkeys(self.reached, 1)
-        for loop in self.loops:
-            if loop.height <= doubled_height:
-                for node in loop.nodes:
-                    counts[node] *= 2
-        return counts
+    @cached_property
+    def copies(self) -> list[dict[int, int]]:
+        """How often each node is visited, by the height up to which loops show two rounds."""
+        found = [dict.fromkeys(self.reached, 1)]
+        for height in range(1, 1 + max((loop.height for loop in self.loops), default=0)):
+            doubled = {node for loop in self.loops if loop.height == height for node in loop.nodes}
+            found.append({node: count << (node in doubled) for node, count in found[-1].items()})
+        return found
+
+    @cached_property
+    def surely_ends(self) -> bool:
+        """Whether every path gets to the last node."""
+        return not self.loops and all(
+            self.successors[each] or each == len(self.successors) - 1 for each in self.reached
+        )
 
     def leading_to(self, ends: list[int]) -> set[int]:
         predecessors: list[list[int]] = [[] for _ in self.successors]

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
+from itertools import chain
+from operator import attrgetter
 
 from pathproof.datalog import Database
 from pathproof.facts.program import Point
@@ -18,6 +20,7 @@ ProveLegs = Callable[[dict[int, list[Leg]]], dict[int, Proofs]]
 
 _SEGMENTS = ("open_segment", "refutable", "kills")
 _MOST_CITED = 8
+_point = attrgetter("point")
 
 
 class ProgramProver:
@@ -26,7 +29,7 @@ class ProgramProver:
         self._points = knowledge.program.points
         self._segments: dict[tuple[int, ...], Route] = {}
         self._remote_gaps: dict[tuple[int, int], Gap] = {}
-        if any(Demand.OTHER_ACTIVATION in each.gap.demands for route in routes.values() for each in route):
+        if any(Demand.OTHER_ACTIVATION in each.gap.demands for each in set(chain.from_iterable(routes.values()))):
             self._read_segments()
         self._cutter = Cutter(knowledge, self._remote_gaps)
         self._proofs: dict[int, Proofs] = {}
@@ -52,26 +55,31 @@ class ProgramProver:
     def prove(self, prove_legs: ProveLegs) -> dict[str, tuple[Proof, ...]]:
         """The routes that are infeasible."""
         knowledge = self._knowledge
-        pieces = {key: list(self._cutter.pieces(route)) for key, route in self._routes.items()}
-        segments = {key: list(self._cutter.pieces(route)) for key, route in self._segments.items()}
+        pieces = {key: self._cutter.pieces(route) for key, route in self._routes.items()}
+        segments = {key: self._cutter.pieces(route) for key, route in self._segments.items()}
+        distinct = set(chain.from_iterable(pieces.values()))
         calls = {
-            call: Piece(self._points[call].body.number, Leg((call,))) for call in self._calls_towards(pieces.values())
+            call: Piece(self._points[call].body.number, Leg((call,)))
+            for call in self._calls_towards({each.function for each in distinct})
         }
-        legs: dict[int, dict[Leg, None]] = defaultdict(dict)
-        for group in (*pieces.values(), *segments.values(), calls.values()):
-            for function, leg, _, is_refuted in group:
-                if function in knowledge.reachable and not is_refuted:
-                    legs[function][leg] = None
+        legs: dict[int, set[Leg]] = defaultdict(set)
+        for piece in chain(distinct, *segments.values(), calls.values()):
+            if piece.function in knowledge.reachable and not piece.is_refuted:
+                legs[piece.function].add(piece.leg)
         self._proofs = prove_legs({function: sorted(each, key=_order) for function, each in sorted(legs.items())})
-        self._supply("dead_call", {(call,): [piece] for call, piece in calls.items()})
+        self._supply("dead_call", {(call,): (piece,) for call, piece in calls.items()})
         self._supply("struck", segments)
         numbered = list(self._numbered)
         idle = self._idle_functions(numbered)
         associations: dict[tuple[int, ...], list[Proof]] = defaultdict(list)
         for start, use, target, number in sorted(self._database.rows("refuted_association")) if segments else ():
             associations[start, use, target].append(numbered[number])
+        telling = {each for each in distinct if each.function in idle or any(self._refutations((each,)))}
+        lost_defs = {start for start, _, _ in associations}
         found = {}
         for key, route in self._routes.items():
+            if telling.isdisjoint(pieces[key]) and (not lost_defs or lost_defs.isdisjoint(map(_point, route))):
+                continue
             proofs = next((idle[each.function] for each in pieces[key] if each.function in idle), None)
             options = (
                 [proofs]
@@ -82,10 +90,10 @@ class ProgramProver:
                 found[key] = min(options, key=_weight)[:_MOST_CITED]
         return found
 
-    def _calls_towards(self, routes: Iterable[list[Piece]]) -> set[int]:
+    def _calls_towards(self, functions: set[int]) -> set[int]:
         """The calls whose being dead could keep a route's function from running."""
         knowledge = self._knowledge
-        pending = list(seen := {each.function for pieces in routes for each in pieces})
+        pending = list(seen := set(functions))
         calls: set[int] = set()
         while pending:
             if (function := pending.pop()) not in knowledge.roots:
@@ -95,9 +103,10 @@ class ProgramProver:
                 pending += callers
         return calls
 
-    def _refutations(self, pieces: list[Piece]) -> Iterator[tuple[Proof, ...]]:
-        for function, leg, source, is_refuted in pieces:
-            if is_refuted:
+    def _refutations(self, pieces: Iterable[Piece]) -> Iterator[tuple[Proof, ...]]:
+        for piece in pieces:
+            function, leg, source = piece.function, piece.leg, piece.source
+            if piece.is_refuted:
                 yield (
                     self._with_source(
                         Proof(PatternClass.INTRINSIC, "assigned-value", "rules", leg.points), source, function
@@ -115,7 +124,7 @@ class ProgramProver:
             )
         return proof._replace(points=(source, *(each for each in proof.points if each != source)))
 
-    def _supply(self, relation: str, subjects: Mapping[tuple[int, ...], list[Piece]]) -> None:
+    def _supply(self, relation: str, subjects: Mapping[tuple[int, ...], tuple[Piece, ...]]) -> None:
         rows = [
             (*subject, self._numbered.setdefault(proof, len(self._numbered)))
             for subject, pieces in sorted(subjects.items())

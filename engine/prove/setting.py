@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from pathproof.facts.program import Body
@@ -90,6 +91,7 @@ class Planner:
     def __init__(self, knowledge: Knowledge, budget: Budget) -> None:
         self._knowledge = knowledge
         self._budget = budget
+        self._surroundings = cache(self._find_surroundings)
 
     def size(self, body: Body) -> int:
         return self._knowledge.layout(body).sizes[self._height(body, self._budget.largest)]
@@ -120,7 +122,7 @@ class Planner:
         is_new = subject.number not in knowledge.roots and self._surroundings(subject)[0] != {subject.number}
         return roots if is_new and size <= self._budget.callers else []
 
-    def _surroundings(self, subject: Body) -> tuple[set[int], list[Body]]:
+    def _find_surroundings(self, subject: Body) -> tuple[set[int], list[Body]]:
         """The functions whose every call will be shown, and those that start with a free entry."""
         knowledge = self._knowledge
         covered: set[int] = set()
@@ -169,7 +171,7 @@ class _Builder:
         pending = deque(sorted(spine, key=lambda each: not each[0].is_watched))
         while self._callees and pending:
             plan, above, copies, must_return = pending.popleft()
-            counts = self._knowledge.layout(plan.body).copies(plan.doubled_height)
+            counts = self._knowledge.layout(plan.body).copies[plan.doubled_height]
             early = _early_calls(plan.body)
             for call in sorted(plan.body.calls, key=self._callee_size):
                 at = self._knowledge.program.points[call].node
@@ -196,11 +198,7 @@ class _Builder:
         callee = self._knowledge.bodies.get(self._knowledge.must_call.get(call, 0))
         if callee is None or callee in above or callee.number in self._knowledge.has_setjmp:
             return None
-        layout = self._knowledge.layout(callee)
-        surely_returns = not layout.loops and all(
-            layout.successors[each] or each == callee.function.exit for each in layout.reached
-        )
-        return callee if surely_returns or not must_return else None
+        return callee if not must_return or self._knowledge.layout(callee).surely_ends else None
 
 
 def _early_calls(body: Body) -> set[int]:

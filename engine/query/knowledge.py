@@ -17,7 +17,7 @@ LOCATIONS = "point locations"
 """How to show each point. It is stored like a relation, under a name that none can have."""
 
 # These cost as much as the rest together, so they wait until a query asks for them.
-_COSTLY = ("def_reaches", "def_reaches_across")
+_COSTLY = ("calls_eventually", "def_reaches", "def_reaches_across")
 
 
 def vocabulary(rules: Program) -> list[str]:

@@ -2,26 +2,39 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import fields
 from fractions import Fraction
 from functools import cache
+from operator import attrgetter
 from typing import Any, TextIO
 
 from pathproof.model import GeneratedInput, Obligation, Pattern, Result, Step
 from pathproof.report.coverage import Coverage, coverage_by_criterion
 
 FORMAT = 1
+_fields_of = attrgetter(*(each.name for each in fields(Obligation) if each.name not in ("id", "steps")))
 
 
 def write_json(result: Result, out: TextIO) -> None:
-    # A large program has many obligations over few steps.
+    # A large program has many obligations over few steps, and most differ in little else.
     encode_step = cache(lambda step: json.dumps(step_record(step)))
 
     def with_steps(record: dict[str, Any], steps: Iterable[Step]) -> str:
         return f'{json.dumps(record)[:-1]}, "steps": [{", ".join(map(encode_step, steps))}]}}'
 
+    @cache
+    def encode_fields(*values: Any) -> str:
+        record = _obligation(Obligation("", *values[:3], (), *values[3:]))
+        del record["id"]
+        return json.dumps(record)[1:-1]
+
+    def encode(obligation: Obligation) -> str:
+        steps = ", ".join(map(encode_step, obligation.steps))
+        return f'{{"id": "{obligation.id}", {encode_fields(*_fields_of(obligation))}, "steps": [{steps}]}}'
+
     settled, excused = result.settled_by(), result.excused_by()
     lists: dict[str, Iterable[str]] = {
-        "obligations": (with_steps(_obligation(each), each.steps) for each in result.obligations),
+        "obligations": map(encode, result.obligations),
         "patterns": (
             with_steps(_pattern(each, len(settled[each.id])), each.steps) for each in result.patterns.values()
         ),
