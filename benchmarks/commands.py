@@ -7,6 +7,7 @@ The commands share one store, in the order of the table. `run` starts the progra
 """
 
 import argparse
+import csv
 import json
 import os
 import shlex
@@ -40,21 +41,25 @@ def tool(name: str, *words: str) -> Trial:
     return name, shlex.join([PATHPROOF, *words])
 
 
+def first_with(report: Path, verdict: str) -> dict[str, str]:
+    """Row by row, since a child's peak memory starts at that of this process."""
+    with report.open(encoding="utf-8", newline="") as rows:
+        return next((each for each in csv.DictReader(rows) if each["verdict"] == verdict), {})
+
+
 def analysis_trials(build: str, scratch: Path) -> Iterator[Trial]:
-    """Lazy, since the subjects of `explain` and `excuse` come from the JSON report."""
+    """Lazy, since the subjects of `explain` and `excuse` come from the CSV report."""
     given = ["-p", build, "-j1"]
     yield tool("--help", "--help")
     yield tool("analyze, cold", "analyze", *given)
     for name in ("text", "json", "csv", "sarif", "lcov", "cobertura", "html"):
         yield tool(f"analyze --format {name}", "analyze", *given, "--format", name, "-o", f"report.{name}")
     yield tool("analyze --changes", "analyze", *given, "--changes")
-    obligations = json.loads((scratch / "report.json").read_bytes())["obligations"]
-    unknown = next(each for each in obligations if each["verdict"] == "unknown")
-    proved = next((each for each in obligations if each["verdict"] == "infeasible"), unknown)
-    step = unknown["steps"][0]
+    unknown = first_with(scratch / "report.csv", "unknown")
+    proved, place = first_with(scratch / "report.csv", "infeasible") or unknown, f"{unknown['file']}:{unknown['line']}"
     yield tool("explain ID", "explain", proved["id"], *given)
-    yield tool("explain FILE:LINE", "explain", f"{step['file']}:{step['line']}", *given)
-    yield tool("explain --path", "explain", "--path", f"{step['file']}:{step['line']}", *given)
+    yield tool("explain FILE:LINE", "explain", place, *given)
+    yield tool("explain --path", "explain", "--path", place, *given)
     yield tool("facts", "facts", *given, "-o", "facts")
     yield tool("query, calls", "query", *given, "-e", "calls(Caller, Callee)")
     yield tool("query, verdicts", "query", *given, "-e", 'verdict(Id, "infeasible"), obligation_step(Id, 0, _, At)')
@@ -93,7 +98,7 @@ def measure(source: Path, only: Sequence[str]) -> dict[str, tuple[float, float]]
             yield from analysis_trials(str(build), scratch)
             yield from measuring_trials(str(build), compilations, scratch)
 
-        needed = (BASELINE, "analyze, cold", "analyze --format json", *only)
+        needed = (BASELINE, "analyze, cold", "analyze --format csv", *only)
         costs = {}
         for name, line in trials():
             if not only or name.startswith(needed):
