@@ -1,6 +1,5 @@
 """Turns declarators and specifiers into types."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,6 +12,7 @@ from pathproof.facts.c.limits import DEEPEST_RECORD, LARGEST_TYPE, TooLarge
 from pathproof.facts.c.lowering import Lowering
 from pathproof.facts.c.machine import MemberDeclaration
 from pathproof.facts.c.nodes import Ast, CannotModel
+from pathproof.facts.c.packing import Packing
 from pathproof.facts.c.types import (
     Array,
     Basic,
@@ -39,7 +39,7 @@ class TypeReader:
     def __init__(self, lowering: Lowering) -> None:
         self._cx = lowering
         self._machine = lowering.machine
-        self._pack_changes, self._packs = _pragma_packs(lowering.tokens.pragmas)
+        self._packing = Packing(lowering.tokens.pragmas)
 
     def attributes(self, node: Ast) -> list[Attribute]:
         return self._cx.parser.attributes.get(node, [])
@@ -179,8 +179,7 @@ class TypeReader:
             raise CannotModel("a record has a member of variable size")
         if any(record_depth(member.type) >= DEEPEST_RECORD for member in members):
             raise TooLarge
-        first, last = self._cx.parser.spans[node]
-        pack, pack_at_end = (self._packs[bisect_right(self._pack_changes, at)] for at in (first, last))
+        pack, pack_at_end = map(self._packing.at, self._cx.parser.spans[node])
         certain = not names & _FOREIGN_LAYOUTS and pack == pack_at_end != 0
         self._machine.lay_out(record.layout, members, self._requested_alignment(node) if certain else None, pack)
         self._cx.unit.record_parts |= {(record.alias_class, part.alias_class) for part in parts_of(record)}
@@ -259,29 +258,3 @@ class TypeReader:
                 elif not self._machine.enumerators_stay_int:
                     self._cx.scopes[-1].names[each.name] = self._cx.operators.integer(None, Opaque())
         return replace(underlying, enum=node)
-
-
-def _pragma_packs(pragmas: list[tuple[int, list[str]]]) -> tuple[list[int], list[int | None]]:
-    """The tokens where `#pragma pack` changes, and its value before, between and after them. 0 is unknown."""
-    changes: list[int] = []
-    packs: list[int | None] = [None]
-    stack: list[int | None] = []
-    for token, words in pragmas:
-        if words[:1] not in (["pack"], ["ms_struct"], ["options"], ["scalar_storage_order"]):
-            continue
-        pack: int | None
-        match [word for word in words if word not in ("(", ")", ",")]:
-            case ["pack"]:
-                pack = None
-            case ["pack", "pop"]:
-                pack = stack.pop() if stack else 0
-            case ["pack", "push"]:
-                stack.append(pack := packs[-1])
-            case ["pack", *push, amount] if amount in ("1", "2", "4", "8", "16") and push in ([], ["push"]):
-                stack += [packs[-1]] * len(push)
-                pack = int(amount)
-            case _:
-                pack, stack = 0, []
-        changes.append(token)
-        packs.append(pack)
-    return changes, packs
