@@ -1,5 +1,6 @@
 """Code with data-flow probes is mostly calls. gcc's -Og runs it as fast as -O2 does, in a third of the compile time."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from pathproof.facts.c.tokens import Preprocessed
 from pathproof.measure.store import Probes
 
 LIGHT = ("-Og", "-fno-var-tracking")
+_SYMBOL = re.compile(r" (?:GLOBAL|WEAK) +\w+ +(?:\[.*\] +)?(\w+) ([^\s@]+)")
 
 
 def may_lighten(tokens: Preprocessed, probes: Probes) -> bool:
@@ -17,19 +19,20 @@ def may_lighten(tokens: Preprocessed, probes: Probes) -> bool:
 
 def links_as_well(light: Path, plain: Path, tokens: Preprocessed) -> bool:
     """A program may count on the optimiser to drop its calls of what nothing defines, or of libm."""
-    needed, known = _symbols("--undefined-only", light), _symbols("--extern-only", plain)
-    if needed is None or known is None:
+    found, known = _symbols(light), _symbols(plain)
+    if not found or known is None:
         return False
-    new = {name for name in needed - known if not name.startswith("__pp_")}
+    new = {name for name in found.keys() - known.keys() if found[name] == "UND" and not name.startswith("__pp_")}
     places = [(word, origin) for word, origin in zip(tokens.words, tokens.origins, strict=True) if word in new]
     from_system = {word for word, origin in places if origin.in_system_header and "math" not in origin.file}
     # What the text does not name is a helper of the compiler's own.
     return all(word in from_system for word, _ in places)
 
 
-def _symbols(kind: str, file: Path) -> set[str] | None:
+def _symbols(file: Path) -> dict[str, str] | None:
+    """The section of each global symbol. nm takes ten times as long, to load its plug-ins."""
     try:
-        listing = subprocess.run(["nm", "--portability", kind, file.absolute()], capture_output=True, check=True).stdout
+        done = subprocess.run(["readelf", "--wide", "--syms", file.absolute()], capture_output=True, check=True)
     except (OSError, subprocess.CalledProcessError):
         return None
-    return {line.split()[0].partition("@")[0] for line in listing.decode(errors="replace").splitlines()}
+    return {name: section for section, name in _SYMBOL.findall(done.stdout.decode(errors="replace"))}
