@@ -4,11 +4,11 @@ The preprocessor keeps lines but not columns. So each run of lines is matched to
 invocation standing for any balanced run of preprocessed tokens.
 """
 
-from bisect import bisect_left
+from bisect import bisect_right
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, groupby, pairwise, repeat
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,11 +22,10 @@ _STEPS_PER_TOKEN = 200
 
 @dataclass(slots=True, eq=False)
 class Written:
-    """A token or a macro invocation as written, and the preprocessed tokens that it became."""
+    """A macro invocation or a token as written, and the preprocessed tokens that it became."""
 
     first: int
     last: int
-    is_macro: bool
     expansion_first: int
     expansion_last: int
 
@@ -39,28 +38,38 @@ class _Run(NamedTuple):
     expanded: list[int]
 
 
-class Alignment(dict[int, Written | None]):
-    """By the number of a preprocessed token. A line is matched when first asked for, and gives None if it cannot be."""
+class Alignment(dict[int, Written | int | None]):
+    """For each preprocessed token, the invocation that gave it, or else the number of the token as written.
+
+    A line is matched when it is first asked for, and its tokens have None if it cannot be.
+    """
 
     def __init__(self, tokens: Preprocessed, path: str, source: SourceText, directory: Path) -> None:
         self.source = source
-        self._shifts = [(0, 0)]  # From each of these lines on, what #line takes off its number.
+        self._shifted_lines, self._shifts = [0], [0]  # From each of these lines on, what #line takes off its number.
         self._tokens = tokens
+        self._macro_names = tokens.macros.keys() | _BUILT_IN_MACROS
         self._runs: dict[int, _Run] = {}
         self._compiled_lines: set[int] = set()
         by_line, done = self._sort_into_lines(path, directory), 0
         for line in sorted(by_line):
             if line > done and (first := source.first_token_after(line - 1)) < len(source.words):
                 done, stop, invocations = self._invocations(first, line)
-                expanded = sorted(chain.from_iterable(by_line.get(each, ()) for each in range(line, done + 1)))
+                expanded = by_line[line]
+                for each in range(line + 1, done + 1):
+                    expanded += by_line.get(each, ())
                 self._compiled_lines.update(range(line, done + 1))
                 self._runs.update(dict.fromkeys(expanded, _Run(range(first, stop), invocations, expanded)))
 
-    def __missing__(self, token: int) -> Written | None:
+    def __missing__(self, token: int) -> Written | int | None:
         if (run := self._runs.get(token)) is None:
             return None
         self._match(run)
         return self[token]
+
+    def written(self, token: int) -> Written | None:
+        found = self[token]
+        return Written(found, found, token, token) if isinstance(found, int) else found
 
     def compiled_words(self, first: int, last: int) -> Iterator[str]:
         """These tokens as written, without the lines that an #if leaves out."""
@@ -69,7 +78,7 @@ class Alignment(dict[int, Written | None]):
 
     def reported_line(self, line: int) -> int:
         """The number that #line directives give to a line of the file."""
-        return line - self._shifts[bisect_left(self._shifts, (line + 1,)) - 1][1]
+        return line - self._shifts[bisect_right(self._shifted_lines, line) - 1]
 
     def _sort_into_lines(self, path: str, directory: Path) -> dict[int, list[int]]:
         """Each #line directive that is obeyed leaves a marker with its own number, and they come in order."""
@@ -85,7 +94,8 @@ class Alignment(dict[int, Written | None]):
                     waiting.popleft()
                 if waiting:
                     reached = waiting.popleft()
-                    self._shifts.append((reached, shift := reached - origin.line))
+                    self._shifted_lines.append(reached)
+                    self._shifts.append(shift := reached - origin.line)
                     break
             for each, run in groupby(tokens, self._tokens.origins.__getitem__):
                 reached = each.line + shift
@@ -97,8 +107,10 @@ class Alignment(dict[int, Written | None]):
         words, macros = self.source.words, self._tokens.macros
         stop = self.source.first_token_after(line := self.source.last_joined_line(line))
         found: dict[int, int] = {}
+        if self._macro_names.isdisjoint(words[token:stop]):
+            return line, stop, found
         while token < stop:
-            if (word := words[token]) in macros or word in _BUILT_IN_MACROS:
+            if (word := words[token]) in self._macro_names:
                 macro, last = macros.get(word), token
                 invoked = macro and (macro if macro.takes_arguments else macros.get(macro.body))
                 if (invoked and invoked.takes_arguments) or word == "_Pragma":
@@ -114,9 +126,10 @@ class Alignment(dict[int, Written | None]):
 
     def _match(self, run: _Run) -> None:
         own, invocations, expanded = run
-        words = [self._tokens.words[index] for index in expanded]
+        expanded.sort()
+        words = list(map(self._tokens.words.__getitem__, expanded))
         if not invocations and self.source.words[own.start : own.stop] == words:
-            self.update(zip(expanded, map(Written, own, own, repeat(False), expanded, expanded), strict=True))
+            self.update(zip(expanded, own, strict=True))
             return
         self.update(dict.fromkeys(expanded))
         firsts = [own.start]
@@ -124,10 +137,11 @@ class Alignment(dict[int, Written | None]):
             firsts.append(invocations.get(firsts[-1], firsts[-1]) + 1)
         bounds = _fit([None if each in invocations else self.source.words[each] for each in firsts[:-1]], words)
         for (first, following), (start, stop) in zip(pairwise(firsts), pairwise(bounds), strict=False):
-            if start < stop:
-                written = Written(first, following - 1, first in invocations, expanded[start], expanded[stop - 1])
-                for index in expanded[start:stop]:
-                    self[index] = written
+            if first not in invocations:
+                self[expanded[start]] = first
+            elif start < stop:
+                written = Written(first, following - 1, expanded[start], expanded[stop - 1])
+                self.update(dict.fromkeys(expanded[start:stop], written))
 
 
 def _closing_parenthesis(words: list[str], opener: int) -> int:

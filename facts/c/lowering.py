@@ -73,9 +73,15 @@ class Lowering:
         self.parameters: dict[Symbol, list[Named]] = {}  # Of each function with a body.
         self.graph = GraphBuilder(Void())
         self.is_silent = True  # What is lowered now makes no obligation.
-        self.inspected: dict[Ast, Operand] = {}  # Or each level of nesting would double the work.
+        self._inspected: dict[Ast, Operand] = {}  # Or each level of nesting would double the work.
+        self._spans: dict[Ast, Span] = {}
         self.number = number
         self._serial = 0
+
+    def end_external(self) -> None:
+        self.is_silent = True
+        self._inspected.clear()
+        self._spans.clear()
 
     def lookup(self, name: str) -> Named | Operand | CType | None:
         for scope in reversed(self.scopes):
@@ -112,10 +118,10 @@ class Lowering:
     def inspect(self, node: Ast) -> Operand:
         if isinstance(node, c_ast.Constant):
             return self.expressions.value(node)
-        if node not in self.inspected:
+        if node not in self._inspected:
             with self.unevaluated():
-                self.inspected[node] = self.expressions.value(node)
-        return self.inspected[node]
+                self._inspected[node] = self.expressions.value(node)
+        return self._inspected[node]
 
     def new_symbol(self, name: str, storage: Storage, traits: Trait = Trait.NONE) -> Symbol:
         """One that no other declaration can name."""
@@ -129,7 +135,9 @@ class Lowering:
         return variable(self.new_symbol("", Storage.LOCAL, Trait.REASSIGNED), type.unqualified())
 
     def span(self, node: Ast) -> Span:
-        return self.source.span(*self.parser.spans[node])
+        if (span := self._spans.get(node)) is None:
+            span = self._spans[node] = self.source.span(*self.parser.spans[node])
+        return span
 
     def user_span(self, node: Ast) -> Span | None:
         """None for what the user neither wrote nor has to test."""

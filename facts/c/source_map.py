@@ -31,12 +31,14 @@ class SourceMap:
     def span(self, first: int, last: int) -> Span:
         origin = self._tokens.origins[first]
         alignment = self._alignment(first)
-        start, end = alignment[first], alignment[last]
+        if isinstance(low := alignment[first], int) and isinstance(high := alignment[last], int) and low <= high:
+            return _span(origin.file, alignment, low, high)
+        start, end = alignment.written(first), alignment.written(last)
         if start is None:
             return Span(origin.file, origin.line, 1, 0, self._expanded(first, last))
         if end is None or end.last < start.first:
             return _span(origin.file, alignment, start.first, start.last, self._expanded(first, last))
-        if not (start.is_macro or end.is_macro) or self._is_whole(start, first, end, last):
+        if self._is_whole(start, first, end, last):
             return _span(origin.file, alignment, start.first, end.last)
         if start is end and (at := self._argument(alignment.source.words, start, first, last)):
             return _span(origin.file, alignment, at, at + last - first)
@@ -50,7 +52,7 @@ class SourceMap:
             return False
         alignment = self._alignment(token)
         written = alignment[token]
-        if written is None or not written.is_macro:
+        if not isinstance(written, Written):
             return False
         if written not in self._invocation_words:
             invocation = set(alignment.source.words[written.first : written.last + 1])
@@ -61,7 +63,7 @@ class SourceMap:
         """True of the workings of `isdigit(c)`, and not of `errno`, which the user wrote."""
         if not ((self.is_system(first) and self.is_system(last)) or self._starts_with_system_name(first, last)):
             return False
-        start = self._alignment(first)[first]
+        start = self._alignment(first).written(first)
         return start is None or start.first != start.last or not self._is_whole(start, first, start, last)
 
     def _starts_with_system_name(self, first: int, last: int) -> bool:
@@ -69,7 +71,7 @@ class SourceMap:
         if "__clang__" not in self._tokens.predefined:
             return False
         alignment, words = self._alignment(first), self._tokens.words
-        if (written := alignment[first]) is None or not written.is_macro or last > written.expansion_last:
+        if not isinstance(written := alignment[first], Written) or last > written.expansion_last:
             return False
         macro = self._tokens.macros.get(alignment.source.words[written.first])
         name = next((at for at in range(first, last) if is_identifier(words[at])), None)
@@ -123,13 +125,16 @@ def _searchable(words: list[str]) -> str:
 def _span(path: str, alignment: Alignment, first: int, last: int, text: str | None = None) -> Span:
     source = alignment.source
     line = source.line_of(first)
-    start, stop = source.starts[first], source.starts[last] + len(source.words[last])
-    written = source.text[start : min(stop, start + 4 * _LONGEST_TEXT)]
-    width = len(written.partition("\n")[0])
-    if text is None and width == len(written) and "/*" not in written and "\t" not in written:
-        text = _shorten(written)
-    elif text is None:
-        text = _spell(list(islice(alignment.compiled_words(first, last), _LONGEST_TEXT + 1)))
+    start = source.starts[first]
+    if first == last and is_identifier(written := source.words[first]):
+        width, text = len(written), text or _shorten(written)
+    else:
+        written = source.text[start : min(source.starts[last] + len(source.words[last]), start + 4 * _LONGEST_TEXT)]
+        width = len(written.partition("\n")[0])
+        if text is None and width == len(written) and "/*" not in written and "\t" not in written:
+            text = _shorten(written)
+        elif text is None:
+            text = _spell(list(islice(alignment.compiled_words(first, last), _LONGEST_TEXT + 1)))
     return Span(path, alignment.reported_line(line), start - source.line_starts[line - 1] + 1, width, text)
 
 

@@ -3,16 +3,16 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import accumulate, chain
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from pathproof.facts.c.tokens import TOKEN
 
-_COMMENT = r"/\*(?s:.*?)\*/|//(?:\\\n|.)*+"
+_COMMENT = r"/\*[^*]*+\*++(?:[^/*][^*]*+\*++)*+/|//(?:\\\n|.)*+"
 _DIRECTIVE = rf"""^[ \t]*+\#(?:[^/"\\\n]++|{_COMMENT}|"(?:[^"\\\n]|\\.)*"|\\\n|.)*+"""
-_gaps_and_tokens = re.compile(
+_split_around_tokens = re.compile(
     rf"((?:{_DIRECTIVE} | [ \t]++ | \s | {_COMMENT} | \\\n)*+) ({TOKEN} | \Z)", re.VERBOSE | re.MULTILINE
-).findall
+).split
 _LINE_DIRECTIVE = re.compile(r'\#[ \t]*(?:line[ \t]+)?(\d{1,10})(?:[ \t]+"((?:[^"\\\n]|\\.)*)")?')
 
 
@@ -28,9 +28,9 @@ class SourceText:
     def __init__(self, text: str) -> None:
         self.text = text
         self.line_starts = [0, *(found.end() for found in re.finditer("\n", text))]
-        pairs = [each for each in _gaps_and_tokens(text) if each[1]]
-        self.words: list[str] = [word for _, word in pairs]
-        self.starts = list(accumulate(map(len, chain.from_iterable(pairs))))[::2]
+        parts = _split_around_tokens(text)  # For each token: nothing, the gap before it, and itself.
+        self.words: list[str] = list(filter(None, parts[2::3]))
+        self.starts = list(islice(accumulate(map(len, parts)), 1, 3 * len(self.words), 3))
 
     def line_of(self, token: int) -> int:
         return bisect_right(self.line_starts, self.starts[token])

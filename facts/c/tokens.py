@@ -101,17 +101,17 @@ def tokenize(text: str, directory: Path) -> Preprocessed:
 
 def _read_stretch(text: str, origin: Origin) -> Preprocessed:
     """The text starts with the end of its marker's line."""
-    result, (file, first_line, *others) = Preprocessed(), origin
+    result, (file, first_line, in_system_header, from_system_macro, holder) = Preprocessed(), origin
     is_built_in = file == "<built-in>"
     for line, row in enumerate(text.split("\n"), first_line - 1):
         if not row:
             continue
         if row[0] != "#":
             result.words += (found := split_tokens(row))
-            result.origins += [Origin._make((file, line, *others))] * len(found)
+            result.origins += [Origin(file, line, in_system_header, from_system_macro, holder)] * len(found)
         elif define := _DEFINE.match(row):
             name, parameters, body = define.groups()
-            result.macros[name] = Macro(bool(parameters), body, is_built_in or origin.in_system_header)
+            result.macros[name] = Macro(bool(parameters), body, is_built_in or in_system_header)
             if is_built_in:
                 result.predefined[name] = body
         elif row.startswith("#pragma"):

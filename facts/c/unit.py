@@ -74,8 +74,7 @@ def _lower_external(cx: Lowering, external: External) -> CannotModel | None:
     except RecursionError:
         return TooLarge()
     finally:
-        cx.is_silent = True
-        cx.inspected.clear()
+        cx.end_external()
     return None
 
 
