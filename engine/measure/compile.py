@@ -10,6 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from pathproof import facts
+from pathproof.caches import code_stamp, key_of
 from pathproof.facts.compilation import Compilation
 from pathproof.facts.compiler import preprocess, run_compiler
 from pathproof.facts.errors import UserError
@@ -34,17 +35,11 @@ def probed_object(compilation: Compilation, plain: Path, store: Store, probes: P
     """The same, but sooner, given what the compiler has made without probes. An unchanged file is not done again."""
     text = preprocess(compilation)
     # The plain file also shows what the text does not: the compiler, its plug-ins, and files that assembly includes.
-    key = hashlib.sha256(ascii((compilation, probes, store.folder, store.root, _own_code())).encode())
-    for part in (text.encode(errors="surrogateescape"), compilation.file.read_bytes(), plain.read_bytes()):
-        key.update(part)
+    key = hashlib.sha256(text.encode(errors="surrogateescape") + compilation.file.read_bytes() + plain.read_bytes())
+    own_code = code_stamp([_SOURCES, Path(facts.__file__).parent]), _c_files([_SOURCES])
+    key.update(key_of(compilation, probes, store.folder, store.root, own_code).encode())
     path = store.measure / "objects" / f"{store.slot(compilation.file, plain)}.o"
     return cached(path, key.digest(), lambda: _compile(compilation, text, plain, store, probes))
-
-
-def _own_code() -> list[tuple[str, int, int]]:
-    folders = _SOURCES, Path(facts.__file__).parent
-    files = (file for folder in folders for file in folder.rglob("*.*") if "__pycache__" not in file.parts)
-    return sorted((file.name, (found := file.stat()).st_mtime_ns, found.st_size) for file in files)
 
 
 def _compile(compilation: Compilation, text: str, plain: Path | None, store: Store, probes: Probes) -> bytes:
@@ -99,10 +94,7 @@ def cached_object(
     compilation: Compilation, cache: Path, source: Path, flags: Sequence[str], includes: Sequence[Path] = ()
 ) -> Path:
     """Compiles a run time, unless the folder `cache` has it. It may include what lies beside it, and in `includes`."""
-    parts = (file for folder in (source.parent, *includes) for file in sorted(folder.glob("*.[ch]")))
-    digest = hashlib.sha256(ascii((compilation.command, source.name, flags)).encode())
-    digest.update(b"".join(file.read_bytes() for file in parts))
-    path = cache / f"{digest.hexdigest()[:16]}.o"
+    path = cache / f"{key_of(compilation.command, source.name, flags, _c_files([source.parent, *includes]))}.o"
 
     def build() -> bytes:
         with tempfile.TemporaryDirectory(prefix="pathproof-") as folder:
@@ -112,3 +104,7 @@ def cached_object(
 
     cached(path, b"", build)
     return path
+
+
+def _c_files(folders: Sequence[Path]) -> list[bytes]:
+    return [file.read_bytes() for folder in folders for file in sorted(folder.glob("*.[ch]"))]

@@ -1,4 +1,4 @@
-"""Code with data-flow probes is mostly calls. gcc's -Og runs it as fast as -O2 does, in a third of the compile time."""
+"""Code with data-flow probes is mostly calls. gcc's -Og runs it about as fast as -O2, and compiles it far sooner."""
 
 import re
 import subprocess

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pathproof.facts.compilation import Compilation
 from pathproof.facts.errors import UserError
-from pathproof.files import write_whole as write_whole
+from pathproof.files import write_whole
 
 FORMAT = 1
 DEFAULT_NAME = ".pathproof"
