@@ -47,14 +47,14 @@ def test_the_suffix_of_the_output_chooses_the_format_and_lcov_its_criteria(pathp
 
 
 def test_facts_have_a_file_for_each_relation_and_one_line_for_each_row(pathproof):
-    write("gauge.c", GAUGE.replace("level > 10", "level\t> 10"))
+    write("gauge.c", GAUGE.replace("level > 10", "level > '\t'"))
     assert pathproof("facts", "gauge.c", "-o", "facts").status == 0
     schema = Path("facts/schema.dl").read_text().splitlines()
     declared = {line[6:].partition("(")[0]: line.count(":") for line in schema if line.startswith(".decl")}
     assert {each.stem for each in Path("facts").glob("*.facts")} == declared.keys()
     rows = [line.split("\t") for line in Path("facts/source.facts").read_text().splitlines()]
     assert {len(row) for row in rows} == {declared["source"]}
-    assert "level\\t> 10" in {row[-1] for row in rows}
+    assert "level > '\\t'" in {row[-1] for row in rows}
 
 
 def test_a_report_is_utf8_in_any_locale(project):
