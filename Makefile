@@ -30,7 +30,9 @@ soundness: setup
 
 # BUILDS: folders that each hold a compile_commands.json.
 bench: setup
-	$(BIN)/python benchmarks/analysis.py $(BUILDS)
+	$(BIN)/python benchmarks/analysis.py --parallel $(BUILDS)
+	$(BIN)/python benchmarks/commands.py $(BUILDS)
+	$(BIN)/python benchmarks/scaling.py
 
 # SUBJECTS: a folder of programs with their tests, as benchmarks/subjects.py describes.
 subjects: setup

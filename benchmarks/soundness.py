@@ -33,6 +33,7 @@ CSMITH_HEADERS = Path("/usr/include/csmith")
 _CSMITH_SIZE = "--max-funcs 2 --max-block-depth 2 --max-block-size 3 --max-expr-complexity 3 --max-array-dim 2"
 _CSMITH_SIZE += " --max-array-len-per-dim 4 --max-struct-fields 5 --concise"
 _CSMITH_STYLES = ("", "--no-volatiles", "--no-volatiles --no-pointers", "--no-volatiles --no-structs --no-unions")
+AS_IF_LARGE = Path(__file__).resolve().parent.parent / "tests/prove/as_if_large.dl"
 _FAULTS = ("contradicted", "failed")
 
 
@@ -40,6 +41,7 @@ def make_subject(kind: str, seed: int, arguments: argparse.Namespace) -> Subject
     """Most have main as their one entry, which lets the prover say the most."""
     entries = ("main",) if seed % 4 else ()
     options = Options(criteria=tuple(arguments.criteria), entries=entries, effort=arguments.effort)
+    options = replace(options, rules=(AS_IF_LARGE,)) if arguments.as_if_large else options
     compilers = arguments.compilers or ["cc -O0"]
     command = shlex.split(compilers[seed // 4 % len(compilers)])
     if kind == "random":
@@ -153,6 +155,7 @@ def read_arguments(words: list[str] | None) -> argparse.Namespace:
     add("-c", dest="criteria", action="append", default=[], choices=["all", *built_in_criteria()], metavar="CRITERION")
     add("--effort", choices=EFFORTS, default=Options.effort)
     add("--compiler", dest="compilers", action="append", metavar="COMMAND", help="take turns; default: 'cc -O0'")
+    add("--as-if-large", action="store_true", help="use the coarser rules that very large programs get")
     add("--minutes", type=float, metavar="M", help="try no more programs after so long")
     add("--seconds", type=float, default=60, metavar="S", help="give up on an analysis after so much CPU time")
     add("--shrink", type=float, default=120, metavar="S", help="spend so many seconds on shrinking a contradiction")

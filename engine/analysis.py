@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 Progress = Callable[[str, int, int], None]
 """Told the phase, how much of it is done, and how much there is in all."""
 
-_RESULTS_KEPT = 8
+_RESULTS, _RESULTS_KEPT = "results", 8
 
 
 @contextmanager
@@ -85,6 +85,20 @@ class Analysis:
     @property
     def has_run_rules(self) -> bool:
         return "database" in vars(self)
+
+    @property
+    def has_result(self) -> bool:
+        """Whether reading it costs no proofs."""
+        return "result" in vars(self) or (self._store is not None and (self._store / _RESULTS / self.key).is_file())
+
+    def narrowed(self, functions: tuple[str, ...]) -> Analysis:
+        """Of what starts in these functions. It shares the program and the rules' rows."""
+        other = Analysis(
+            self.compilations, replace(self.options, functions=functions), self.progress, self._executor, self._store
+        )
+        shared = ("_sources", "program", "_tables", "database", "steps", "_all_routes")
+        vars(other).update({name: getattr(self, name) for name in shared})
+        return other
 
     @cached_property
     def _sources(self) -> Sources:
@@ -197,7 +211,7 @@ class Analysis:
     def result(self) -> Result:
         if self._store is None:
             return self._conclude()
-        file = self._store / "results" / self.key
+        file = self._store / _RESULTS / self.key
         self.packed = caches.recall(file)
         if (result := unpack_result(self.packed)) is None:
             self.packed = pack_result(result := self._conclude())

@@ -20,7 +20,7 @@ from pathproof.query import Answer, ask
 from pathproof.report.publish import check_destination, tailor, write_report
 from pathproof.settings import Settings, load_settings, read_options
 from pathproof.toml_tables import Table
-from pathproof.verdicts import all_verdicts
+from pathproof.verdicts import all_verdicts, measured_compilations
 
 if TYPE_CHECKING:
     from networkx import DiGraph, MultiDiGraph
@@ -70,9 +70,7 @@ def analyze_measured(
 ) -> Project:
     """As `pathproof report`: what `pathproof run` built, with the coverage of its tests."""
     settings, measured = _settings(options, config), Store.find() if store is None else Store(Path(store))
-    if not (compilations := measured.compilations()):
-        remedy = "build and test under `pathproof run` first"
-        raise UserError("nothing-compiled", "no C file has been compiled with probes", remedy, str(measured.folder))
+    compilations = measured_compilations(measured)
     return Project(Analysis(compilations, settings.options, progress, store=measured.folder), settings, measured)
 
 

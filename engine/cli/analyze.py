@@ -35,7 +35,8 @@ def run(arguments: Namespace) -> int:
     from pathproof.measure.store import Store
     from pathproof.query import remembering
     from pathproof.report.changes import check_format, write_changes
-    from pathproof.report.publish import check_destination, open_output, publish
+    from pathproof.report.output import open_output
+    from pathproof.report.publish import check_destination, publish
 
     settings = settings_of(arguments)
     # The project's threshold is for the commands that measure.

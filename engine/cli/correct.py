@@ -15,8 +15,8 @@ from pathproof.model import Result
 from pathproof.report.coverage import percent, share
 from pathproof.report.diagnostics import console_for, headline, plain, print_lines
 from pathproof.report.gcov import Fate, Finding, Tracefile, match_branches
+from pathproof.report.output import check_output, open_output
 from pathproof.report.phrases import describe_step, place_of
-from pathproof.report.publish import check_output, open_output
 from pathproof.wording import counted
 
 EXAMPLES = """

@@ -5,6 +5,8 @@ A command is the module of its name, imported only when it runs. It has `EXAMPLE
 of pathproof has `run_words(words) -> int` instead.
 """
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -36,6 +38,7 @@ COMMANDS = {
 def main(words: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    atexit.register(gc.freeze)  # Or Python would search a large result for garbage as it exits.
     return guarded(lambda: _dispatch(list(sys.argv[1:] if words is None else words)))
 
 

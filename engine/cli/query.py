@@ -8,7 +8,6 @@ from functools import cache
 from pathproof.cli.progress import show_progress
 from pathproof.cli.questions import add_output_options, answer_file, layout_of
 from pathproof.cli.shared import add_analysis_options, add_source_options, settings_of
-from pathproof.facts.compilation import Compilation, display_path
 from pathproof.facts.errors import UserError
 from pathproof.measure.store import Store
 
@@ -34,13 +33,14 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from pathproof.query import ask, expressions, output
+    from pathproof.verdicts import measured_compilations
 
     settings = settings_of(arguments)
     destination = answer_file(arguments.file)
     store = Store.find() if arguments.measured else None
     if store and (arguments.sources or arguments.build):
         raise UserError("usage", "--measured takes its files from the store", "leave out SOURCES and -p")
-    compilations = _built(store) if store else settings.compilations()
+    compilations = measured_compilations(store) if store else settings.compilations()
     try:
         with show_progress() as progress:
             answers = ask(compilations, settings.options, arguments.expressions, progress, store)
@@ -59,13 +59,6 @@ def run(arguments: Namespace) -> int:
         else:
             output.write_table(answers, out)
     return 0
-
-
-def _built(store: Store) -> list[Compilation]:
-    if found := store.compilations():
-        return found
-    remedy = "build and test under `pathproof run` first"
-    raise UserError("nothing-compiled", "no C file has been compiled with probes", remedy, display_path(store.folder))
 
 
 def _show_in_expressions(error: UserError, expressions: Sequence[str]) -> None:

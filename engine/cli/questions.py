@@ -10,6 +10,7 @@ from typing import TextIO
 
 from pathproof.facts.compilation import Compilation
 from pathproof.measure.store import Store
+from pathproof.report.output import check_output, open_output
 from pathproof.settings import Settings
 
 
@@ -27,8 +28,6 @@ def answer_file(file: Path | None) -> AbstractContextManager[TextIO]:
     """Checked now, and opened when it is entered."""
     if file is None:
         return nullcontext(sys.stdout)
-    from pathproof.report.publish import check_output, open_output  # Slow to import.
-
     check_output(file, is_folder=False)
     return open_output(file)
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from pathproof.cli.progress import analysing
 from pathproof.cli.shared import add_analysis_options, add_report_options, number_option, settings_of
-from pathproof.facts.compilation import display_path
 from pathproof.facts.errors import UserError
 from pathproof.measure.store import Store
 from pathproof.settings import Settings, percentage
@@ -50,15 +49,9 @@ def run(arguments: Namespace) -> int:
 def report(store: Store, settings: Settings, thresholds: dict[str, float]) -> int:
     from pathproof.report.diagnostics import console_for, headline, print_lines
     from pathproof.report.publish import UNDER_THRESHOLD, publish, shortfalls_of, tailor
-    from pathproof.verdicts import all_verdicts
+    from pathproof.verdicts import all_verdicts, measured_compilations
 
-    compilations = store.compilations()
-    if not compilations:
-        remedy = "build from clean under `pathproof run`; a compiler named by its path needs `pathproof cc` before it"
-        raise UserError(
-            "nothing-compiled", "no C file has been compiled with probes", remedy, display_path(store.folder)
-        )
-    with analysing(settings, compilations) as analysis:
+    with analysing(settings, measured_compilations(store)) as analysis:
         result = all_verdicts(analysis, store)
     if unknown := sorted(thresholds.keys() - set(result.criteria)):
         raise UserError("usage", f"a threshold names {unknown[0]}, which is not reported", f"add -c {unknown[0]}")

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from pathproof.analysis import Analysis
 from pathproof.explain.callers import opening_entries
@@ -47,8 +46,8 @@ def explain(analysis: Analysis, subject: str, measured: Store | None = None, eve
     wanted = read_subject(subject)
     if isinstance(wanted, str) and wanted.startswith("p"):
         names = None
-    elif not _has_result(analysis, measured or Store.find()):
-        routes = _fork(analysis).routes
+    elif not analysis.has_result:
+        routes = analysis.narrowed(analysis.options.functions).routes
         names = named_obligations(analysis, routes, wanted)
         analysis = _narrowed(analysis, routes, names)
     elif isinstance(wanted, str):
@@ -115,17 +114,6 @@ def _passing(analysis: Analysis, routes: Mapping[str, list[Route]], place: Place
     return found
 
 
-def _has_result(analysis: Analysis, store: Store) -> bool:
-    """Whether reading the whole result costs no proofs."""
-    return "result" in vars(analysis) or (store.folder / "results" / analysis.key).is_file()
-
-
-def _fork(analysis: Analysis) -> Analysis:
-    """It shares the program and the rules' rows. What it works out itself does not bind the original."""
-    _ = analysis.database, analysis.steps
-    return copy(analysis)
-
-
 def _narrowed(analysis: Analysis, routes: Mapping[str, list[Route]], names: set[str]) -> Analysis:
     """Keeps all that passes the functions of these obligations, so that the prover is asked what `analyze` asks it."""
     if "routes" in vars(analysis) or analysis.options.functions:
@@ -137,7 +125,4 @@ def _narrowed(analysis: Analysis, routes: Mapping[str, list[Route]], names: set[
     # The proofs of a part may differ from the stored ones of the whole, so it pays only if it is small.
     if 2 * sum(each <= needed for each in passed.values()) > len(passed):
         return analysis
-    narrow = _fork(analysis)
-    narrow.options = replace(analysis.options, functions=tuple(sorted(needed)))
-    vars(narrow).pop("key", None)  # Or its result would be stored as that of the whole.
-    return narrow
+    return analysis.narrowed(tuple(sorted(needed)))

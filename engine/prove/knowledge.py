@@ -5,13 +5,11 @@ from functools import cache, reduce
 from itertools import count
 from operator import or_
 
-import networkx as nx
-
 from pathproof.datalog import Database
 from pathproof.facts.ir import Call, Load, Node, Place, Temp, Trait
 from pathproof.facts.program import Body, Program
 from pathproof.facts.tables import OUTSIDE_FUNCTION
-from pathproof.prove.loops import Layout, lay_out
+from pathproof.prove.loops import Layout, lay_out, reached_from
 
 RELATIONS = (
     *("may_change", "touches", "writes_at", "may_write", "racy", "torn", "private", "may_call", "must_call"),
@@ -43,7 +41,9 @@ class Knowledge:
         self.has_setjmp = {function for _, function in rows("returns_twice")}
         self.whole_program = bool(rows("whole_program"))
         self._open = {function for (function,) in rows("open")}
-        self._invokes: nx.DiGraph[int] = nx.DiGraph(rows("invokes"))
+        self._invokers: dict[int, list[int]] = defaultdict(list)  # The callers of each function.
+        for caller, callee in rows("invokes"):
+            self._invokers[callee].append(caller)
         self._reorders: dict[int, list[int]] = defaultdict(list)
         for source, target in sorted(rows("reorders")):
             self._reorders[source].append(target)
@@ -88,7 +88,7 @@ class Knowledge:
 
     def is_barrier(self, node: Node) -> bool:
         """A volatile or atomic read may be what tells this thread of another's writes."""
-        return any(load.place.volatile and self.changers(load.place) for load in node.loads)
+        return any(self.changers(load.place) for load in node.loads if load.place.volatile)
 
     def writes(self, point: int) -> int:
         """The cells that a store or call may write."""
@@ -107,10 +107,7 @@ class Knowledge:
     def may_run(self, call: int, function: int) -> bool:
         """Whether the function may run during the call."""
         if function not in self._ancestors:
-            self._ancestors[function] = {
-                function,
-                *(nx.ancestors(self._invokes, function) if function in self._invokes else ()),
-            }
+            self._ancestors[function] = reached_from([function], self._invokers)
         return not self._ancestors[function].isdisjoint(self.targets.get(call, ()))
 
     def layout(self, body: Body) -> Layout:

@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-import networkx as nx
-
 
 @dataclass(eq=False)
 class Loop:
@@ -67,14 +65,14 @@ class Layout:
         for node, successors in enumerate(self.successors):
             for each in successors:
                 predecessors[each].append(node)
-        return _reached(predecessors, ends)
+        return reached_from(ends, predecessors)
 
 
 def lay_out(successors: list[list[int]]) -> Layout:
-    return Layout(successors, _order(successors, _reached(successors, [0]), {0}, set()))
+    return Layout(successors, _order(successors, reached_from([0], successors), {0}, set()))
 
 
-def _reached(neighbours: list[list[int]], starts: list[int]) -> set[int]:
+def reached_from(starts: list[int], neighbours: list[list[int]] | dict[int, list[int]]) -> set[int]:
     reached, pending = set(starts), list(starts)
     while pending:
         fresh = [each for each in neighbours[pending.pop()] if each not in reached]
@@ -88,6 +86,8 @@ def _order(successors: list[list[int]], nodes: set[int], entered: set[int], head
     edges = [(node, each) for node in sorted(nodes) for each in successors[node] if each in nodes and each not in heads]
     if all(source < target for source, target in edges):
         return [*sorted(nodes)]
+    import networkx as nx  # It takes longer to import than a function with no loop takes to prove.
+
     graph: nx.DiGraph[int] = nx.DiGraph(edges)
     graph.add_nodes_from(nodes)
     parts = nx.condensation(graph)

@@ -29,6 +29,8 @@ from pathproof.prove.terms import Term
 if TYPE_CHECKING:
     from pathproof.prove.values import Values
 
+_WRITES = (Store, Declare)
+
 
 class Memory:
     def __init__(self, values: Values, real_callers: bool) -> None:
@@ -41,6 +43,9 @@ class Memory:
         self._loop_writes: dict[Skip, tuple[set[str], int, list[tuple[int, Place]]]] = {}
         self.skipped: dict[Skip, dict[Cell, Term]] = defaultdict(dict)  # What each skip gives any value.
         self.holders: dict[Term, dict[Cell, None]] = defaultdict(dict)  # The cells that each term was read from.
+        self._latest: list[Visit] = []  # For each visit, the last so far at which any cell can change.
+        for visit in self._scene.visits:
+            self._latest.append(visit if _may_change_cells(visit) else self._latest[visit.sources[0].number])
 
     def load(self, load: Load, visit: Visit) -> Definition:
         return self._load(
@@ -105,7 +110,8 @@ class Memory:
         return cell.values[-visit.number]
 
     def after(self, cell: Cell, visit: Visit) -> Definition:
-        start, known = visit, cell.values
+        start = visit = self._latest[visit.number]
+        known = cell.values
         while (found := known.get(visit.number) if visit.number else None) is None:
             if found := self._written(cell, visit):
                 known[visit.number] = found
@@ -113,7 +119,7 @@ class Memory:
             if len(visit.sources) != 1:
                 found = self.before(cell, visit)
                 break
-            visit = visit.sources[0]
+            visit = self._latest[visit.sources[0].number]
         if start.number:
             known[start.number] = found
         return found
@@ -148,7 +154,7 @@ class Memory:
             return self._after_call(cell, visit) if visit.clobbers & cell.changers else None
         frame, base = visit.frame, cell.spot.base
         action = frame.body.function.nodes[visit.node].action
-        if not isinstance(action, Store | Declare):
+        if not isinstance(action, _WRITES):
             is_born = visit.node == 0 and isinstance(base, Variable) and base.frame is frame
             return self._unknown(cell, is_unset=True) if is_born else None
         place, point = action.place, visit.points[-1]
@@ -292,6 +298,14 @@ class Memory:
             elif value.type == cell.type or value.type.kind == "other" or not cell.is_member:
                 return None
         return Definition(self._terms.table(index, entries, cell.type)) if table.plain else None
+
+
+def _may_change_cells(visit: Visit) -> bool:
+    if len(visit.sources) != 1:
+        return True
+    if visit.node is None:
+        return bool(visit.clobbers or visit.skip or visit.call is not None)
+    return not visit.node or isinstance(visit.frame.body.function.nodes[visit.node].action, _WRITES)
 
 
 def _reads_back(written: Scalar, read: Scalar) -> bool:

@@ -89,7 +89,7 @@ class Scene:
 
     def _visit(self, frame: Frame, sources: Sequence[Visit], points: Sequence[int] = (), guard: int = 0) -> Visit:
         guard = guard or (
-            sources[0].guard if len(sources) == 1 else self.circuit.any(*(each.guard for each in sources))
+            sources[0].guard if len(sources) == 1 else self.circuit.any(*[each.guard for each in sources])
         )
         visit = Visit(len(self.visits), frame, sources, guard, points)
         self.visits.append(visit)
@@ -99,7 +99,7 @@ class Scene:
         return visit
 
     def _is_last(self, frame: Frame) -> bool:
-        return frame.is_last and all(each.is_last for each in frame.rounds)
+        return frame.is_last and (not frame.rounds or all(each.is_last for each in frame.rounds))
 
     def _fork(self, visit: Visit, ways: int) -> list[Visit]:
         return [self._visit(visit.frame, [visit], guard=guard) for guard in self.circuit.fork(visit.guard, ways)]
@@ -159,7 +159,7 @@ class Scene:
     def _node(self, frame: Frame, at: int, sources: list[Visit]) -> None:
         body, knowledge = frame.body, self.knowledge
         node = body.function.nodes[at]
-        if knowledge.is_barrier(node):
+        if node.loads and knowledge.is_barrier(node):
             sources = [self._visit(frame, sources)]
             sources[0].clobbers = knowledge.outside_writes
         visit = self._visit(frame, sources, range(body.starts[at], body.action(at) + (node.action is not None)))

@@ -1,8 +1,10 @@
 """Shares out the functions among processes. No verdict depends on how."""
 
+import gc
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -56,12 +58,27 @@ class Prover:
             if os.environ.get("PATHPROOF_DEBUG"):
                 raise
             return f"the prover failed ({type(error).__name__}: {str(error)[:200]})"
+        finally:
+            # Scenes are all cycles. They are cheapest to free now, and what is left need not be searched again.
+            gc.collect()
+            gc.freeze()
 
     def answer_all(self, tasks: Sequence[Task]) -> list[Answer]:
         make_room()
-        return [self.answer(task) for task in tasks]
+        with _frozen_heap():
+            return [self.answer(task) for task in tasks]
 
 
+@contextmanager
+def _frozen_heap() -> Iterator[None]:
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
+
+
+@_frozen_heap()
 def prove_functions(
     prover: Prover,
     legs: dict[int, list[Leg]],

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from pathproof.analysis import Analysis, Progress
+from pathproof.datalog import open_database
 from pathproof.facts.compilation import Compilation
 from pathproof.measure.store import Store
 from pathproof.options import Options
 from pathproof.query.answers import Answer, Location, answers
+from pathproof.query.knowledge import Knowledge
 
 __all__ = ["Answer", "Location", "ask", "remembering"]
 
@@ -23,10 +25,7 @@ def ask(
 
     Verdicts include the coverage that is recorded in `measured`.
     """
-    # `remembering` a stored analysis needs none of these.
-    from pathproof.datalog import open_database
-    from pathproof.query.compose import compose, given_rows, split_rules
-    from pathproof.query.knowledge import Knowledge
+    from pathproof.query.compose import compose, given_rows, split_rules  # `remembering` needs no parser.
 
     queries, analysis_options = split_rules(options)
     knowledge = Knowledge(Analysis(compilations, analysis_options, progress, store=Store.find().folder), measured)
@@ -45,6 +44,4 @@ def remembering(analysis: Analysis) -> Iterator[None]:
     """If `analysis` runs inside the block, its facts are stored, so that even the first query starts from them."""
     yield
     if analysis.has_run_rules:
-        from pathproof.query.knowledge import Knowledge
-
         Knowledge(analysis, None).remember()

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -10,7 +9,6 @@ from typing import TextIO
 
 from pathproof.analysis import Analysis
 from pathproof.excuses import apply_excuses, written_excuses
-from pathproof.facts.errors import UserError
 from pathproof.model import Result
 from pathproof.report.cobertura import write_cobertura
 from pathproof.report.coverage import coverage_by_criterion, percent
@@ -19,6 +17,7 @@ from pathproof.report.diagnostics import Excerpts, console_for, headline, plain,
 from pathproof.report.json_format import write_json
 from pathproof.report.lcov import write_lcov
 from pathproof.report.lines import lines_by_file
+from pathproof.report.output import check_output, open_output
 from pathproof.report.sarif import write_sarif
 from pathproof.report.terminal import contradiction, write_text
 from pathproof.settings import LINE_FORMATS, Settings
@@ -36,16 +35,6 @@ def check_destination(settings: Settings) -> None:
         from pathproof.report.html import check_folder
 
         check_folder(settings.output or DEFAULT_HTML_FOLDER)
-
-
-def check_output(output: Path | None, is_folder: bool) -> None:
-    if output is None:
-        return
-    if output.suffix in (".c", ".h", ".dl", ".toml") or output.name == "compile_commands.json":
-        raise UserError("bad-output", "a report must not replace this file", "give -o another name", str(output))
-    if output.exists() and output.is_dir() != is_folder:
-        cause = "this is a folder" if output.is_dir() else "this is a file"
-        raise UserError("bad-output", cause, "give -o a folder for --format html, and a file otherwise", str(output))
 
 
 def publish(result: Result, analysis: Analysis, settings: Settings) -> int:
@@ -88,16 +77,6 @@ def _writer(result: Result, settings: Settings) -> Callable[[TextIO], None]:
     if settings.report_format == "text":
         return partial(write_text, result, show_all=settings.all)
     return partial({"json": write_json, "csv": write_csv, "sarif": write_sarif}[settings.report_format], result)
-
-
-@contextmanager
-def open_output(path: Path | None) -> Iterator[TextIO]:
-    if path is None or str(path) == "-":
-        yield sys.stdout
-    else:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("w", encoding="utf-8", errors="surrogateescape", newline="") as out:
-            yield out
 
 
 def _exit_status(result: Result, settings: Settings) -> int:

@@ -17,6 +17,7 @@ from pathproof.report.phrases import (
     describe_step,
     describe_unlisted,
     place_of,
+    place_of_notice,
     steps_to_show,
 )
 from pathproof.report.terminal_tables import tables
@@ -119,8 +120,7 @@ class _Report:
 
     def notices(self) -> Iterator[Text]:
         for notice in self.result.notices:
-            place = place_of(NOWHERE._replace(file=notice.file or "", line=notice.line or 0))
-            yield headline(place, "warning", notice.message, notice.slug)
+            yield headline(place_of_notice(notice), "warning", notice.message, notice.slug)
         yield from self._some(
             sorted(self.result.unlisted, key=lambda each: -each.count),
             _SHOWN_PER_CAUSE,
