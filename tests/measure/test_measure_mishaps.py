@@ -182,7 +182,6 @@ def test_an_excuse_without_room_leaves_the_file_whole(pathproof):
     assert (file.read_text(), list(Path().glob(".partial*"))) == (earlier, [])
 
 
-@pytest.mark.xfail(reason="open_output writes in place")
 @pytest.mark.parametrize("command", ["analyze gauge.c", "report"])
 def test_a_report_without_room_leaves_the_earlier_one(pathproof, measured, small_disk, command):
     file = write(small_disk / "out.json", "earlier")
