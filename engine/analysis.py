@@ -17,10 +17,10 @@ from pathproof import caches
 from pathproof.contracts import read_contracts
 from pathproof.facts.compilation import Compilation, display_path
 from pathproof.facts.program import Program
+from pathproof.facts.recursion import make_room
 from pathproof.model import Notice, Pattern, Result, Unlisted
 from pathproof.options import RULES, SCHEMA, Options
 from pathproof.packed_result import pack_result, unpack_result
-from pathproof.parallel import make_room
 from pathproof.rule_files import chosen_criteria, load_rules
 from pathproof.sources import Sources, content_digest
 from pathproof.steps import Steps
@@ -46,7 +46,7 @@ def _building() -> Iterator[None]:
     """Nearly all that is built here stays, so looking for garbage in it would only cost time."""
     make_room()
     thresholds = gc.get_threshold()
-    gc.set_threshold(200_000, 5, 1000)
+    gc.set_threshold(1_000_000, 5, 1000)
     try:
         yield
     finally:
@@ -121,6 +121,7 @@ class Analysis:
         from pathproof.reading import read_units
 
         progress = partial(self.progress, "reading")
+        progress(0, len(self.compilations))
         units = read_units(self.compilations, self._sources.texts, self.options.jobs, progress)
         return Program(units, {**self._contracts, **dict.fromkeys(self.options.stubs)})
 

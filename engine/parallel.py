@@ -1,6 +1,5 @@
 """Runs tasks in forked processes, which see the parent's data without its being copied to them."""
 
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -10,13 +9,7 @@ from typing import Any, TypeVar
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
 
-_DEEPEST_RECURSION = 100_000
 _work: Callable[[int], Any]
-
-
-def make_room() -> None:
-    """Deeply nested C, and long paths, are walked by recursion."""
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _DEEPEST_RECURSION))
 
 
 def run_apart(work: Callable[[Task], Answer], tasks: Sequence[Task], jobs: int, lost: Answer) -> Iterator[Answer]:

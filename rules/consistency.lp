@@ -46,7 +46,13 @@ ordered(Term) :- bounds(Term, _, _, _), not arm(_, Term, _, _).
 ordered(Term) :- test(_, Term, _, _).
 ordered(Term) :- pair(Term, _).
 next(Term, Rank, Next) :-
-    ordered(Term), open(Term, Rank), Next = #min { Higher : open(Term, Higher), Higher > Rank }, Next < #sup.
+    ordered(Term), not crowded(Term), open(Term, Rank),
+    Next = #min { Higher : open(Term, Higher), Higher > Rank }, Next < #sup.
+% That minimum costs the square of their number, so for many ranks the next is found by counting up.
+crowded(Term) :- ordered(Term), 40 < #count { Rank : open(Term, Rank) }.
+counting(Term, Rank, Rank + 1) :- crowded(Term), open(Term, Rank).
+counting(Term, Rank, At + 1) :- counting(Term, Rank, At), not open(Term, At), bounds(Term, _, High, _), At < High.
+next(Term, Rank, Next) :- counting(Term, Rank, Next), open(Term, Next).
 :- next(Term, Rank, Next), at_least(Term, Next), not at_least(Term, Rank).
 
 picks(Term, Operand) :- arm(Reason, Term, Guard, Operand), given(Reason), on(Guard).

@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from pathproof.facts.recursion import make_room
 from pathproof.model import Notice
-from pathproof.parallel import make_room, run_apart
+from pathproof.parallel import run_apart
 from pathproof.prove.explain import Proof
 from pathproof.prove.function import FunctionProver, Proofs
 from pathproof.prove.knowledge import Knowledge

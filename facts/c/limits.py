@@ -1,7 +1,5 @@
 """The sizes past which C is refused, so that time and memory stay bounded. docs/inputs.md states them."""
 
-import sys
-
 from pathproof.facts.c.nodes import CannotModel
 
 MOST_TOKENS = 5_000_000  # In one preprocessed file.
@@ -9,7 +7,6 @@ DEEPEST_NESTING = 1000
 DEEPEST_RECORD = 250  # Held by value. Each record lists all that it holds.
 LARGEST_TYPE = 2000  # Hashing or comparing a type recurses on the C stack.
 MOST_LINKS = 2_000_000  # In one function, of the kinds that grow with the square of its text.
-_DEEPEST_RECURSION = 100_000
 
 
 class TooLarge(CannotModel):
@@ -17,8 +14,3 @@ class TooLarge(CannotModel):
 
     def __init__(self, reason: str = "it is nested too deeply") -> None:
         super().__init__(reason)
-
-
-def make_room() -> None:
-    """Deeply nested C, and long paths, are walked by recursion."""
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _DEEPEST_RECURSION))

@@ -12,7 +12,6 @@ from pycparser import c_ast
 from pathproof.facts import sites
 from pathproof.facts.c.float_flags import has_strict_floats
 from pathproof.facts.c.graph import GraphBuilder
-from pathproof.facts.c.limits import make_room
 from pathproof.facts.c.machine import Machine
 from pathproof.facts.c.nodes import Ast
 from pathproof.facts.c.operands import Lvalue, Operand, Operators, variable
@@ -22,6 +21,7 @@ from pathproof.facts.c.tokens import Preprocessed
 from pathproof.facts.c.types import CType, Opaque, Void
 from pathproof.facts.compilation import Compilation
 from pathproof.facts.ir import OTHER, Call, Load, Span, Storage, Store, StoreSite, Symbol, Temp, Trait, Unit, Value
+from pathproof.facts.recursion import make_room
 from pathproof.facts.target import target_of
 
 if TYPE_CHECKING:

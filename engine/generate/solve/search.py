@@ -6,6 +6,7 @@ from math import inf
 from time import monotonic
 
 from pathproof.analysis import Analysis
+from pathproof.facts.recursion import make_room
 from pathproof.generate.inputs import Input
 from pathproof.generate.order import Distances, Order, dead_points
 from pathproof.generate.solve.frontier import Frontier, Place, Run
@@ -17,7 +18,6 @@ from pathproof.generate.solve.sketch import Sketch, changed, sketch_of
 from pathproof.generate.solve.source import Source
 from pathproof.generate.solve.starts import first_sketches
 from pathproof.model import Obligation
-from pathproof.parallel import make_room
 
 _PATIENCE, _PATIENCE_FOR_EACH = 150, 10  # Turns in a row that may cover nothing.
 _LOOSENED_TRIES, _LOOSENINGS = 3, 2
