@@ -1,4 +1,4 @@
-"""Does the number of predicates predict infeasibility? Prints the tables of docs/predict.md.
+"""Does the number of predicates predict infeasibility? Prints the tables of docs/figures.md.
 
     python benchmarks/study.py PROGRAM... --data FOLDER [--write]
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from pathproof.facts.c.tokens import tokenize
-from pathproof.facts.c.unit import lower_unit
+from pathproof.facts.c.unit import read_unit
 from pathproof.facts.compilation import Compilation
 from pathproof.facts.errors import UserError
 from pathproof.facts.export import export
@@ -21,7 +20,7 @@ def read_units(
     """Unit i is compilation i, whose preprocessed text is text i."""
 
     def read(number: int) -> Unit:
-        return lower_unit(compilations[number], tokenize(texts[number], compilations[number].directory), number)
+        return read_unit(compilations[number], texts[number], number)
 
     units: list[Unit] = []
     for unit in run_apart(read, range(len(compilations)), jobs, None):

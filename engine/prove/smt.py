@@ -40,7 +40,8 @@ class SmtSolver:
             self._limit(solver)
 
     def _limit(self, solver: z3.Solver) -> None:
-        solver.set(rlimit=max(self._allowed // _SHARE_OF_ONE_CHECK, _LEAST_FOR_ONE_CHECK))
+        # Z3 would take Ctrl-C for itself and answer `unknown`, which would then be stored.
+        solver.set(rlimit=max(self._allowed // _SHARE_OF_ONE_CHECK, _LEAST_FOR_ONE_CHECK), ctrl_c=False)
 
     def _spent(self) -> int:
         """z3py's own lookup starts from the other end, and reads every key."""
@@ -139,4 +140,5 @@ class SmtSolver:
 
 
 def _array(expressions: Sequence[z3.BoolRef]) -> "Array[z3.Ast]":
-    return (z3.Ast * len(expressions))(*(each.ast for each in expressions))
+    array: Array[z3.Ast] = (z3.Ast * len(expressions))(*(each.ast for each in expressions))
+    return array

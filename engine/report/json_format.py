@@ -12,7 +12,8 @@ from pathproof.model import GeneratedInput, Obligation, Pattern, Result, Step
 from pathproof.report.coverage import Coverage, coverage_by_criterion
 
 FORMAT = 1
-_fields_of = attrgetter(*(each.name for each in fields(Obligation) if each.name not in ("id", "steps")))
+_FIELDS = [each.name for each in fields(Obligation) if each.name not in ("id", "steps")]
+_fields_of = attrgetter(*_FIELDS)
 
 
 def write_json(result: Result, out: TextIO) -> None:
@@ -23,14 +24,14 @@ def write_json(result: Result, out: TextIO) -> None:
         return f'{json.dumps(record)[:-1]}, "steps": [{", ".join(map(encode_step, steps))}]}}'
 
     @cache
-    def encode_fields(*values: Any) -> str:
-        record = _obligation(Obligation("", *values[:3], (), *values[3:]))
+    def encode_fields(values: tuple[Any, ...]) -> str:
+        record = _obligation(Obligation(id="", steps=(), **dict(zip(_FIELDS, values, strict=True))))
         del record["id"]
         return json.dumps(record)[1:-1]
 
     def encode(obligation: Obligation) -> str:
         steps = ", ".join(map(encode_step, obligation.steps))
-        return f'{{"id": "{obligation.id}", {encode_fields(*_fields_of(obligation))}, "steps": [{steps}]}}'
+        return f'{{"id": "{obligation.id}", {encode_fields(_fields_of(obligation))}, "steps": [{steps}]}}'
 
     settled, excused = result.settled_by(), result.excused_by()
     lists: dict[str, Iterable[str]] = {

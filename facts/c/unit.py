@@ -18,15 +18,15 @@ from pathproof.facts.c.tokens import Origin, Preprocessed, digest, is_identifier
 from pathproof.facts.c.type_reader import TypeReader
 from pathproof.facts.c.types import FunctionType
 from pathproof.facts.compilation import Compilation
-from pathproof.facts.compiler import check_syntax, preprocess
+from pathproof.facts.compiler import check_syntax
 from pathproof.facts.ir import Function, Parameter, Span, Storage, Symbol, Trait, Unit, Unmodelled
 
 _SYMBOL_PRAGMAS = ("weak", "redefine_extname")
 
 
-def read_unit(compilation: Compilation, number: int) -> Unit:
+def read_unit(compilation: Compilation, preprocessed: str, number: int) -> Unit:
     """`number` keeps the keys of its static symbols apart from those of other units."""
-    return lower_unit(compilation, tokenize(preprocess(compilation), compilation.directory), number)
+    return lower_unit(compilation, tokenize(preprocessed, compilation.directory), number)
 
 
 def lower_unit(compilation: Compilation, tokens: Preprocessed, number: int) -> Unit:

@@ -5,12 +5,14 @@ from pathlib import Path
 from pathproof.facts import ir
 from pathproof.facts.c.unit import read_unit
 from pathproof.facts.compilation import Compilation
+from pathproof.facts.compiler import preprocess
 
 
 def unit_of(text, command=("gcc",)):
     source = Path("subject.c").absolute()
     source.write_bytes(text if isinstance(text, bytes) else text.encode())
-    return read_unit(Compilation(source, Path.cwd(), tuple(command)), 0)
+    compilation = Compilation(source, Path.cwd(), tuple(command))
+    return read_unit(compilation, preprocess(compilation), 0)
 
 
 def actions(unit, kind):

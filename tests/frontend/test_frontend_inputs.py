@@ -12,6 +12,7 @@ from pathproof.analysis import Analysis
 from pathproof.facts import ir
 from pathproof.facts.c.unit import read_unit
 from pathproof.facts.compilation import find_compilations
+from pathproof.facts.compiler import preprocess
 from pathproof.model import Verdict
 from pathproof.options import Options
 
@@ -113,7 +114,7 @@ def test_any_path_names_its_file(folder, command, monkeypatch):
     write(f"{folder}/a b.h", "static int g(int x) { return x > 1 ? 1 : 2; }")
     write(f"{folder}/a b.c", '#include "a b.h"\nint f(int x) { return x > 2 ? g(x) : 0; }')
     [compilation] = find_compilations([Path(folder)], None, [])
-    found = [each[:3] for each in conditions(read_unit(compilation, 0))]
+    found = [each[:3] for each in conditions(read_unit(compilation, preprocess(compilation), 0))]
     assert found == [(f"{folder}/a b.h", 1, 30), (f"{folder}/a b.c", 2, 23)]
 
 
@@ -160,5 +161,5 @@ def test_the_commands_of_real_builds(command):
     write("a.c", "int f(void) { return LIMIT; }")
     before = {*Path().iterdir(), Path("compile_commands.json")}
     [compilation] = database(command)
-    assert [each.value.value for each in actions(read_unit(compilation, 0), ir.Return)] == [7]
+    assert [each.value.value for each in actions(read_unit(compilation, preprocess(compilation), 0), ir.Return)] == [7]
     assert set(Path().iterdir()) == before
