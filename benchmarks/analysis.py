@@ -9,6 +9,7 @@ negates the program's middle condition.
 import argparse
 import csv
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -55,8 +56,8 @@ def negate_a_condition(folder: Path, conditions: list[dict[str, str]]) -> None:
     for row in conditions[len(conditions) // 2 :]:
         file, at = folder / row["file"], int(row["line"]) - 1
         lines = file.read_bytes().splitlines(keepends=True)
-        if file.suffix == ".c" and file.resolve().is_relative_to(folder) and b" if (" in b" " + lines[at].strip():
-            lines[at] = lines[at].replace(b"if (", b"if (!", 1)
+        lines[at], changes = re.subn(rb"\bif ?\(", rb"\g<0>!", lines[at], count=1)
+        if changes and file.suffix == ".c" and file.resolve().is_relative_to(folder):
             file.write_bytes(b"".join(lines))
             return
     sys.exit(f"found no condition to edit in {folder.name}")

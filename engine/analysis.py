@@ -5,7 +5,6 @@ Each stage imports what it runs, since that takes longer than reading a stored r
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -13,7 +12,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pathproof import caches
+from pathproof import caches, collector
 from pathproof.contracts import read_contracts
 from pathproof.facts.compilation import Compilation, display_path
 from pathproof.facts.program import Program
@@ -43,14 +42,9 @@ _RESULTS, _RESULTS_KEPT = "results", 8
 
 @contextmanager
 def _building() -> Iterator[None]:
-    """Nearly all that is built here stays, so looking for garbage in it would only cost time."""
     make_room()
-    thresholds = gc.get_threshold()
-    gc.set_threshold(1_000_000, 5, 1000)
-    try:
+    with collector.paused():
         yield
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 class Analysis:
@@ -133,6 +127,7 @@ class Analysis:
         return tables_of(self.program, self.options)
 
     @cached_property
+    @_building()
     def facts(self) -> dict[str, list[Row]]:
         """The rows of each relation of facts/schema.dl that has any."""
         from pathproof.facts.export import source_rows

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from pathproof import collector
 from pathproof.facts.compilation import Compilation, display_path
 from pathproof.facts.errors import UserError
 from pathproof.generate.stored import add_feasible
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from pathproof.analysis import Analysis
 
 
+@collector.paused()
 def all_verdicts(analysis: "Analysis", measured: Store | None = None) -> Result:
     """With the coverage that is recorded in `measured`, and what the stored generated inputs ran."""
     if measured is None:

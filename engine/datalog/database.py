@@ -1,13 +1,12 @@
 """Evaluates a program on demand, one stratum at a time."""
 
-import gc
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain
 from time import process_time
 from typing import TYPE_CHECKING, Self
 
+from pathproof import collector
 from pathproof.datalog import small
 from pathproof.datalog.limits import Limits
 from pathproof.datalog.program import Program
@@ -20,18 +19,6 @@ from pathproof.facts.errors import UserError
 
 if TYPE_CHECKING:
     from pathproof.datalog.large import Tables
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Rows hold no cycles, and making many of them would have Python search the whole heap again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 class Database:
@@ -75,7 +62,7 @@ class Database:
         if self._counts:
             self._invalidate(name)
 
-    @_collector_paused()
+    @collector.paused()
     def rows(self, name: str) -> list[Row]:
         """The rows of a relation, in no promised order."""
         return list(self.stream(name))
@@ -93,7 +80,7 @@ class Database:
         self.prefetch([name])
         return self._counts[name]
 
-    @_collector_paused()
+    @collector.paused()
     def prefetch(self, names: Iterable[str]) -> None:
         """Evaluates relations that are about to be read. Soufflé runs once for all of them."""
         if missing := [name for name in names if self._declaration(name).name not in self._counts]:

@@ -1,14 +1,13 @@
 """Shares out the functions among processes. No verdict depends on how."""
 
-import gc
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from pathproof import collector
 from pathproof.facts.recursion import make_room
 from pathproof.model import Notice
 from pathproof.parallel import run_apart
@@ -60,26 +59,15 @@ class Prover:
                 raise
             return f"the prover failed ({type(error).__name__}: {str(error)[:200]})"
         finally:
-            # Scenes are all cycles. They are cheapest to free now, and what is left need not be searched again.
-            gc.collect()
-            gc.freeze()
+            collector.collect_new()  # Scenes are all cycles, and are cheapest to free now.
 
     def answer_all(self, tasks: Sequence[Task]) -> list[Answer]:
         make_room()
-        with _frozen_heap():
+        with collector.only_new_objects():
             return [self.answer(task) for task in tasks]
 
 
-@contextmanager
-def _frozen_heap() -> Iterator[None]:
-    gc.freeze()
-    try:
-        yield
-    finally:
-        gc.unfreeze()
-
-
-@_frozen_heap()
+@collector.only_new_objects()
 def prove_functions(
     prover: Prover,
     legs: dict[int, list[Leg]],

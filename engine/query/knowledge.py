@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from pathproof import collector
 from pathproof.analysis import Analysis
 from pathproof.datalog import Program, open_database
 from pathproof.datalog.values import Row
@@ -54,6 +55,7 @@ class Knowledge:
             self._derive(derived)
         return {name: self._rows[name] for name in names}
 
+    @collector.paused()
     def remember(self) -> None:
         """Stores what the analysis has at hand. Its result is in the store already."""
         analysis, names = self._analysis, self._cheap_and_missing()

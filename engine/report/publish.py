@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TextIO
 
+from pathproof import collector
 from pathproof.analysis import Analysis
 from pathproof.excuses import apply_excuses, written_excuses
 from pathproof.model import Result
@@ -37,6 +38,7 @@ def check_destination(settings: Settings) -> None:
         check_folder(settings.output or DEFAULT_HTML_FOLDER)
 
 
+@collector.paused()
 def publish(result: Result, analysis: Analysis, settings: Settings) -> int:
     """Writes the report, and gives the exit status."""
     check_destination(settings)

@@ -50,8 +50,8 @@ def test_an_address_that_is_stored_escapes(analyse):
 
 
 def test_the_smallest_objects_share_the_limit_of_the_whole_program(analyse):
-    """Each of 210 variables has one pair, and one more has two."""
-    names = [f"v{each}" for each in range(210)]
+    """Each of 310 variables has one pair, and one more has two."""
+    names = [f"v{each}" for each in range(310)]
     source = f"""
         static int {", ".join(names)}, twice;
         void set(void) {{ {" = ".join(names)} = twice = 1; }}
