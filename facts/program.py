@@ -69,6 +69,11 @@ class Body:
         return self.function.symbol.name
 
     @cached_property
+    def size(self) -> int:
+        """How many points it has."""
+        return max([self.action(self.function.exit), *(each + 1 for each in self.decided.values())]) - self.number
+
+    @cached_property
     def calls(self) -> list[int]:
         return [self.action(at) for at, node in enumerate(self.function.nodes) if isinstance(node.action, Call)]
 
@@ -126,10 +131,7 @@ class Program:
         return found
 
     def points_of(self, body: Body) -> Iterator[Point]:
-        numbers = range(
-            body.number, max([body.action(body.function.exit), *(each + 1 for each in body.decided.values())])
-        )
-        return (self.points[number] for number in numbers)
+        return (self.points[number] for number in range(body.number, body.number + body.size))
 
     def _link(self, unit: Unit, number: int) -> None:
         for symbol in unit.symbols:

@@ -1,15 +1,14 @@
 """Keeps each function's proofs in the store, under a hash of everything that they read."""
 
-import json
-import os
-import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
+from itertools import accumulate, count
 from pathlib import Path
 from typing import Any
 
+from pathproof import caches
 from pathproof.facts.program import Body
 from pathproof.model import PatternClass
 from pathproof.options import RULES, SCHEMA
@@ -45,21 +44,13 @@ class ProofStore:
     def recall(self, function: int, legs: list[Leg], prove: Callable[[], Answer]) -> Answer:
         key, bodies = self._key(self._knowledge.bodies[function], legs)
         file = self._folder / key[:2] / key
-        with suppress(OSError, ValueError):
-            text, _, checksum = file.read_text().rpartition("\n")
-            if checksum == fingerprint(key, text):
-                return {
-                    int(leg): tuple(_proof(each, bodies) for each in proofs) for leg, proofs in json.loads(text).items()
-                }
+        stored_key, records = caches.unpacked(caches.recall(file)) or (None, {})
+        if stored_key == key:
+            return {int(leg): tuple(_proof(each, bodies) for each in proofs) for leg, proofs in records.items()}
         answer = prove()
         positions = {body: position for position, body in enumerate(bodies)}
-        text = json.dumps({leg: [self._record(each, positions) for each in proofs] for leg, proofs in answer.items()})
-        # A store that cannot be written costs only time.
-        with suppress(OSError):
-            file.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile("w", dir=file.parent, delete=False) as partial:
-                partial.write(f"{text}\n{fingerprint(key, text)}")
-            os.replace(partial.name, file)
+        records = {leg: [self._record(each, positions) for each in proofs] for leg, proofs in answer.items()}
+        caches.keep(file, caches.packed([key, records]))
         return answer
 
     def _relative(self, number: int, positions: dict[Body, int]) -> tuple[int, int]:
@@ -78,22 +69,23 @@ class ProofStore:
         ]
         shown = list(positions)
         shapes = [self._shape(body) for body in shown]
-        channels: dict[Channel, int] = {}
+        relative = cache(lambda number: self._relative(number, positions))
+        channels: dict[Channel, int] = defaultdict(count().__next__)
         questions = [
             (
-                [self._relative(each, positions) for each in leg.points],
-                [channels.setdefault(each, len(channels)) for each in leg.channels],
+                [*map(relative, leg.points)],
+                [*map(channels.__getitem__, leg.channels)],
                 leg.value,
-                leg.through and self._relative(leg.through, positions),
+                leg.through and relative(leg.through),
                 leg.is_remote,
             )
             for leg in legs
         ]
         points = knowledge.program.points
-        killers = [
-            sorted(self._relative(at, positions) for at in each.killers if points[at].body in shown)
-            for each in channels
-        ]
+        # A large function has many long sets of killers, so each is written as one number.
+        offsets = dict(zip(shown, accumulate((each.size for each in shown), initial=0), strict=False))
+        bit = cache(lambda at: 1 << offsets[body] + at - body.number if (body := points[at].body) in offsets else 0)
+        killers = [hex(sum(map(bit, each.killers))) for each in channels]
         remote = sorted({leg.points[0] for leg in legs if leg.is_remote})
         origins = dict.fromkeys(points[each].body.number for each in remote)
         runs = [[knowledge.may_run(call, each) for body in shown for call in body.calls] for each in origins]
@@ -139,7 +131,7 @@ def _firsts(items: Iterable[object]) -> Iterator[int]:
 
 def _ranks(numbers: Iterable[int]) -> list[int]:
     listed = list(numbers)
-    return [sorted(listed).index(each) for each in listed]
+    return list(map(sorted(listed).index, listed))
 
 
 def _proof(record: list[Any], bodies: list[Body]) -> Proof:
