@@ -66,6 +66,6 @@ def _shown(fitted: Fitted, surface: Surface, expected: Expected, fault: Notice |
     given = fitted.given
     record = to_record(given)
     function = fitted.home.entries[given.calls[-1].function].name if given.calls else "main"
-    digest = sha256(json.dumps([record, fitted.home.unit]).encode()).hexdigest()[:6]
+    digest = sha256(json.dumps([record, fitted.home.unit]).encode()).hexdigest()[:10]
     name = f"{'fault' if fault else 'test'}_{function}_{digest}"
     return GeneratedInput(name, "\n".join(statements(fitted, surface, expected)), record, fault)

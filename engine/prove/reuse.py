@@ -37,7 +37,8 @@ class ProofStore:
 
     def __init__(self, folder: Path, knowledge: Knowledge, budget: Budget, user_rules: UserRules | None) -> None:
         self._user_rules = user_rules
-        self._folder, self._knowledge, self._budget = folder, knowledge, budget
+        self._folder, self._knowledge, self._budget = folder / _prover_version(), knowledge, budget
+        caches.prefer(self._folder, "[0-9a-f]*", 1)
         self._planner = Planner(knowledge, budget)
         self._shape = cache(lambda body: Shape(knowledge, body))
 
@@ -94,9 +95,7 @@ class ProofStore:
             (body.name, rank) for body, rank in zip(positions, _ranks(each.number for each in positions), strict=True)
         ]
         scene = plans, [each.digest for each in shapes], self._memory(shapes), knowledge.whole_program
-        return fingerprint(
-            _prover_version(), self._budget, self._user_rules, scene, questions, killers, runs, texts, order
-        ), list(positions)
+        return fingerprint(self._budget, self._user_rules, scene, questions, killers, runs, texts, order), [*positions]
 
     def _plan(self, plan: Plan, positions: dict[Body, int]) -> object:
         start = plan.body.number
