@@ -13,6 +13,8 @@ from pathproof.prove.terms import Term
 
 _MOST_ARMS = 48  # Each arm is grounded for each constant that its merge is compared with.
 _MOST_PAIRS = 60
+# Random signs, from a fixed seed, make each path differ widely from the last, and so dismiss many more goals.
+_OPTIONS = ("--eq=0", "--heuristic=Vmtf", "--sign-def=rnd")
 _FEW, _MOST_ROTATIONS = 12, 8
 
 
@@ -34,7 +36,7 @@ class AspSolver:
         cone = Cone(circuit, literals, _is_understood)
         self.reasons = cone.reasons() if explains else []
         self._numbers = {reason: number for number, reason in enumerate(self.reasons, 1)}
-        self._control = clingo.Control([f"--solve-limit={conflicts}", "--eq=0"], message_limit=0)
+        self._control = clingo.Control([f"--solve-limit={conflicts}", *_OPTIONS], message_limit=0)
         asked = "".join(f"asked({each})." for each in literals if each > 0 and not explains)
         self._control.add("base", [], f"{_rules()}{asked}{''.join(self._facts(cone))}\n{extra}")
         self._control.ground([("base", [])])
