@@ -8,6 +8,7 @@ from pathlib import Path
 from pathproof.facts import ir
 from pathproof.facts.c.unit import read_unit
 from pathproof.facts.compilation import Compilation
+from pathproof.facts.compiler import preprocess
 from pathproof.facts.program import Kind, Program
 from pathproof.measure.compile import compile_with_probes
 from pathproof.measure.evidence import Witness
@@ -43,7 +44,7 @@ def run(*command, **variables):
 class Seen:
     def __init__(self, store):
         compilations = store.compilations()
-        self.program = Program([read_unit(each, number) for number, each in enumerate(compilations)])
+        self.program = Program([read_unit(each, preprocess(each), number) for number, each in enumerate(compilations)])
         self.witness = Witness(self.program, plans_of(self.program, compilations, store))
         self.recorded = Recordings(store).tests
         self.marked = []

@@ -5,6 +5,7 @@ from probing import build, run
 from toolchain import compiler
 
 from pathproof.facts.c.unit import read_unit
+from pathproof.facts.compiler import preprocess
 from pathproof.measure.store import Probes
 
 TEXT = Path(__file__).with_name("constructs.c").read_text()
@@ -26,7 +27,8 @@ def test_probes_change_no_meaning(store, command, probes):
     build(store, TEXT, command=compiler(command), probes=probes)
     done = run(ASAN_OPTIONS="detect_leaks=0")
     assert (done.returncode, done.stdout, done.stderr) == (0, "main:1\n", "")
-    assert not read_unit(store.compilations()[0], 0).unmodelled
+    compilation = store.compilations()[0]
+    assert not read_unit(compilation, preprocess(compilation), 0).unmodelled
 
 
 def test_strict_c90_takes_probes(store):

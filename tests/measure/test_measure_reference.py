@@ -15,6 +15,7 @@ from toolchain import compiler
 from pathproof.facts import ir
 from pathproof.facts.c.unit import read_unit
 from pathproof.facts.compilation import Compilation
+from pathproof.facts.compiler import preprocess
 from pathproof.facts.program import Kind, Program
 from pathproof.measure.compile import compile_with_probes
 from pathproof.measure.evidence import Witness
@@ -145,7 +146,7 @@ def test_probes_find_what_the_reference_finds(store, seed, probes):
     subject, command = random_program(seed, inputs=3, plain=True), compiler(COMPILERS[seed % len(COMPILERS)])
     Path("random.c").write_text(subject.text)
     compilation = Compilation(Path("random.c").absolute(), Path.cwd(), (*command, *subject.flags))
-    program = Program([read_unit(compilation, 0)])
+    program = Program([read_unit(compilation, preprocess(compilation), 0)])
     executions = [Execution(program, each) for each in subject.inputs]
     plans = plans_of(program, [compilation], store)
     if probes is Probes.PAIRS:
