@@ -16,6 +16,7 @@ from pathlib import Path
 
 from pathproof.facts.compilation import display_path
 from pathproof.facts.errors import UserError
+from pathproof.facts.recursion import make_room
 from pathproof.files import write_whole
 from pathproof.measure.command import Command, Source, read_command
 from pathproof.measure.store import Build, Probes, Store
@@ -23,7 +24,6 @@ from pathproof.processes import call
 
 PROBES_VARIABLE = "PATHPROOF_PROBES"
 INSIDE_VARIABLE = "PATHPROOF_INSIDE_WRAPPER"  # A compiler may itself be a wrapper that comes back here.
-_DEEPEST_RECURSION = 20_000
 _LONG_AGO = (1, 1)
 _LITTLE_ROOM = 16 << 20
 _NO_ROOM = (*map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)), signal.strsignal(signal.SIGXFSZ) or "SIGXFSZ")
@@ -51,7 +51,7 @@ def wrap(words: Sequence[str]) -> int:
     for product in products:
         os.utime(product, _LONG_AGO)
     gc.disable()
-    sys.setrecursionlimit(_DEEPEST_RECURSION)
+    make_room()
     store = Store.find(search_above=True).create()
     if command.links:
         _link_again(command, sources, store, probes)

@@ -16,7 +16,7 @@ from pathproof.prove.explain import Proof
 from pathproof.prove.knowledge import ANY_STUB, Knowledge
 from pathproof.prove.legs import Channel, Leg
 from pathproof.prove.setting import SETTINGS, Budget, Plan, Planner
-from pathproof.prove.shapes import Shape, fingerprint
+from pathproof.prove.shapes import Shape
 from pathproof.prove.user_rules import UserRules
 
 Answer = dict[int, tuple[Proof, ...]]
@@ -27,7 +27,7 @@ def _prover_version() -> str:
     """The code and rules that turn a task into its proofs."""
     files = [*sorted(Path(__file__).parent.glob("*.py")), RULES / "consistency.lp"]
     files += map(SCHEMA.with_name, ("arithmetic.py", "floats.py"))
-    return fingerprint(
+    return caches.key_of(
         [each.read_bytes() for each in files], [version(each) for each in ("pathproof", "clingo", "z3-solver", "numpy")]
     )
 
@@ -95,7 +95,9 @@ class ProofStore:
             (body.name, rank) for body, rank in zip(positions, _ranks(each.number for each in positions), strict=True)
         ]
         scene = plans, [each.digest for each in shapes], self._memory(shapes), knowledge.whole_program
-        return fingerprint(self._budget, self._user_rules, scene, questions, killers, runs, texts, order), [*positions]
+        return caches.key_of(self._budget, self._user_rules, scene, questions, killers, runs, texts, order), [
+            *positions
+        ]
 
     def _plan(self, plan: Plan, positions: dict[Body, int]) -> object:
         start = plan.body.number

@@ -1,7 +1,6 @@
 """What a proof reads of one function, in a form that edits elsewhere leave alone."""
 
-from hashlib import blake2b
-
+from pathproof.caches import key_of
 from pathproof.facts.export import library_contract
 from pathproof.facts.ir import (
     Address,
@@ -24,10 +23,6 @@ from pathproof.facts.program import Body
 from pathproof.prove.knowledge import Knowledge
 
 
-def fingerprint(*parts: object) -> str:
-    return blake2b(repr(parts).encode(errors="surrogateescape"), digest_size=16).hexdigest()
-
-
 class Shape:
     """A function's code and what the rules say of it, with no line and no number that an edit elsewhere shifts."""
 
@@ -40,7 +35,7 @@ class Shape:
         nodes = [self._node(at) for at in range(len(body.starts))]
         groups = [(first, last) for first, last, _ in body.function.unsequenced]
         facts = body.number in knowledge.roots, knowledge.starts_program(body), body.function.wraps
-        self.digest = fingerprint(body.name, nodes, groups, facts, knowledge.layout(body).successors)
+        self.digest = key_of(body.name, nodes, groups, facts, knowledge.layout(body).successors)
 
     def _node(self, at: int) -> object:
         knowledge, body = self._knowledge, self._body

@@ -43,7 +43,9 @@ class Prover:
         return ProofStore(self.store / "proofs", self.knowledge, self.budget, self.user_rules)
 
     def is_too_large(self, function: int) -> bool:
-        return len(self.knowledge.layout(self.knowledge.bodies[function]).reached) > self.budget.largest
+        """The first test spares the parent process from laying out every function before the workers start."""
+        body, largest = self.knowledge.bodies[function], self.budget.largest
+        return len(body.starts) > largest and len(self.knowledge.layout(body).reached) > largest
 
     def answer(self, task: Task) -> Answer:
         function, legs = task

@@ -5,6 +5,7 @@ from typing import Any
 
 from pathproof.facts.ir import ENTRY, Branch, Node, Span, Store
 from pathproof.model import Step
+from pathproof.prove.loops import reached_from
 from pathproof.report.flow import Flow
 
 
@@ -15,7 +16,8 @@ class Drawing:
         self._flow = flow
         self._nodes = nodes = flow.function.nodes
         # Code after a `return` makes empty nodes, which are not worth a box. Dead code with text is.
-        kept = _reached(nodes, [number for number, node in enumerate(nodes) if number == ENTRY or _spans(node)])
+        starts = [number for number, node in enumerate(nodes) if number == ENTRY or _spans(node)]
+        kept = reached_from(starts, [node.successors for node in nodes])
         entered = Counter(each for number in kept for each in nodes[number].successors)
         continues = {
             number: following
@@ -55,12 +57,3 @@ class Drawing:
 
 def _spans(node: Node) -> list[Span]:
     return [span for span in (node.span, getattr(node.action, "span", None)) if span and span.text]
-
-
-def _reached(nodes: list[Node], starts: list[int]) -> set[int]:
-    found, pending = set(starts), list(starts)
-    while pending:
-        fresh = set(nodes[pending.pop()].successors) - found
-        found |= fresh
-        pending += fresh
-    return found
